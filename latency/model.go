@@ -1,0 +1,50 @@
+package latency
+
+import (
+	"time"
+
+	"github.com/edgesched/edgesched/topology"
+)
+
+// A Model gives the two parts of latency that depend on load. The third,
+// propagation delay, is always added to them.
+//
+// Both methods must depend on nothing but their argument and be safe to call
+// from several goroutines. They may return +Inf, but not NaN or a negative
+// time. Embed [Paper] to replace only one of them.
+type Model interface {
+	// Transfer returns the time to push one event through a route, without the
+	// route's delay. More bandwidth must never make it longer. It is not called
+	// for a stream whose ends are at one switch.
+	Transfer(Flow) Seconds
+	// Processing returns the time that an operator takes over one event.
+	Processing(Task) Seconds
+}
+
+// A Flow is a stream on its route.
+type Flow struct {
+	Rate      float64 // events per second
+	EventSize topology.Bytes
+	Bandwidth topology.BitRate // Ω: the stream's smallest share of any link on the route
+	Delay     time.Duration    // Θ: the route's propagation delay
+	Hops      int              // links on the route
+}
+
+// A Task is an operator on its host.
+type Task struct {
+	Rate    float64 // events per second
+	Work    float64 // millions of instructions per event
+	Host    topology.HostID
+	CPU     topology.MIPS // the host's capacity
+	Load    topology.MIPS // what its operators demand, this one included
+	Tenants int           // how many they are
+}
+
+// Paper is the model of the Lapse paper.
+type Paper struct{}
+
+// Transfer applies the function [Transfer].
+func (Paper) Transfer(f Flow) Seconds { return Transfer(f.EventSize, f.Bandwidth) }
+
+// Processing applies the function [Processing].
+func (Paper) Processing(t Task) Seconds { return Processing(t.Work, t.CPU, t.Tenants) }

@@ -1,0 +1,61 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/edgesched/edgesched/topology"
+)
+
+// An Application is a directed acyclic graph of operators, fed by sources. Its
+// sinks are the operators that feed no other. Its sources and operators share
+// one set of names, apart from those of other applications.
+type Application struct {
+	Name      string
+	SLA       time.Duration // the most that one event may take from a source through a sink
+	Sources   []Source
+	Operators []Operator
+	Streams   []Stream
+}
+
+// A Source is a sensor at a switch.
+type Source struct {
+	Name      string
+	Switch    string
+	Rate      float64 // events per second
+	EventSize topology.Bytes
+}
+
+// An Operator processes events on a host. Its input rate is the sum over its
+// incoming streams, and its input event size their mean, weighted by rate.
+type Operator struct {
+	Name        string
+	Work        float64        // millions of instructions per event
+	Memory      topology.Bytes // its own, without its input
+	Selectivity float64        // events out per event in; 0 means 1
+	SizeRatio   float64        // output event size over input event size; 0 means 1
+	Pin         string         // the host that it must run on, if any
+}
+
+// A Stream carries events from a source or an operator to an operator.
+type Stream struct {
+	From, To string
+	// Rate and EventSize, where zero, are those that From puts out, the size
+	// rounded to a byte. Each stream out of a fork carries the whole output.
+	Rate      float64
+	EventSize topology.Bytes
+}
+
+// Chain returns the application in which source feeds the first operator and
+// each operator the next. A source without a name is called "source".
+func Chain(name string, sla time.Duration, source Source, operators ...Operator) Application {
+	source.Name = cmp.Or(source.Name, "source")
+	app := Application{Name: name, SLA: sla, Sources: []Source{source}, Operators: slices.Clone(operators)}
+	from := source.Name
+	for _, op := range operators {
+		app.Streams = append(app.Streams, Stream{From: from, To: op.Name})
+		from = op.Name
+	}
+	return app
+}

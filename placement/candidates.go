@@ -1,0 +1,102 @@
+package placement
+
+import (
+	"iter"
+	"math"
+	"time"
+
+	"github.com/edgesched/edgesched/latency"
+	"github.com/edgesched/edgesched/topology"
+)
+
+// A Candidate is a host that an operator fits, with bounds on the operator's
+// [State.TimeOn] there that cost far less than the time itself.
+type Candidate struct {
+	Host topology.HostID
+	// Delay is a floor under the time on this candidate and on all later ones.
+	Delay time.Duration
+	// Least and Most bound the time. They are equal, and so exact, if the
+	// operator has one input and nothing downstream of it is placed.
+	Least, Most latency.Seconds
+}
+
+// A shareRange bounds Ω for an operator's input. Least applies if all of the
+// operator's other streams come to cross the same links, most if none does.
+type shareRange struct{ least, most topology.BitRate }
+
+// Candidates yields the hosts that an operator fits, nearest to its input
+// first. Each takes amortized constant time, so breaking out early is cheap and
+// going on to the end is linear. The loop must leave the state as it found it,
+// or break.
+//
+// If the operator is placed, or the operator that feeds it first is not, the
+// hosts come in declared order, with bounds that say nothing.
+func (s *State) Candidates(op OperatorID) iter.Seq[Candidate] {
+	return func(yield func(Candidate) bool) {
+		from, known := s.origin(&s.p.streams[s.p.operators[op].firstInput])
+		if known && s.hostOf[op] == nowhere {
+			s.candidatesOutward(op, from, yield)
+			return
+		}
+		for host := range s.p.top.Hosts() {
+			if s.Fits(op, host) && !yield(Candidate{Host: host, Most: latency.Seconds(math.Inf(1))}) {
+				return
+			}
+		}
+	}
+}
+
+// candidatesOutward carries Ω down the tree of routes, so that none is traced.
+func (s *State) candidatesOutward(id OperatorID, from topology.SwitchID, yield func(Candidate) bool) {
+	// The scratch is checked out, in case the loop asks for candidates itself.
+	shares := s.shares
+	if s.shares = nil; shares == nil {
+		shares = make([]shareRange, s.p.top.NumSwitches())
+	}
+	defer func() { s.shares = shares }()
+
+	ownFlows := s.streamsOncePlaced(id)
+	unlimited := topology.BitRate(math.Inf(1))
+	for at := range s.p.top.Outward(from) {
+		share := shareRange{unlimited, unlimited}
+		if at.Hops > 0 {
+			before := shares[at.Previous]
+			share = shareRange{min(before.least, s.linkShare(at.Link, ownFlows)), min(before.most, s.linkShare(at.Link, 1))}
+		}
+		shares[at.Switch] = share
+		for host := range s.p.top.HostsAt(at.Switch) {
+			if s.Fits(id, host) && !yield(s.candidate(id, host, at.Delay, at.Hops, share)) {
+				return
+			}
+		}
+	}
+}
+
+// streamsOncePlaced counts the streams that placing an operator would route.
+func (s *State) streamsOncePlaced(op OperatorID) (n int32) {
+	for _, i := range s.p.operators[op].touching {
+		stream := &s.p.streams[i]
+		if _, known := s.origin(stream); known || s.hostOf[stream.To] != nowhere {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *State) candidate(id OperatorID, host topology.HostID, delay time.Duration, hops int, share shareRange) Candidate {
+	op := &s.p.operators[id]
+	input, shared := &s.p.streams[op.firstInput], s.loads[host].load
+	shared.add(op, 1)
+	processing := s.p.processing(op, host, &shared)
+	c := Candidate{Host: host, Delay: delay}
+	c.Least = latency.Delivery(s.p.transfer(input, share.most, delay, hops), delay) + processing
+	switch {
+	case op.endInput-op.firstInput > 1:
+		c.Most = latency.Seconds(math.Inf(1))
+	case share.least < share.most:
+		c.Most = latency.Delivery(s.p.transfer(input, share.least, delay, hops), delay) + processing
+	default:
+		c.Most = c.Least
+	}
+	return c
+}

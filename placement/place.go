@@ -1,0 +1,65 @@
+package placement
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// A Placer decides where operators run. The package placementtest checks one.
+type Placer interface {
+	// Place completes the state that it is handed, and leaves the operators that
+	// have a host where they are. The same state must give the same placement.
+	//
+	// If it finds no room for an operator, it returns [State.NoFit]. If ctx has
+	// ended before the call, it returns ctx's error. If ctx ends during the call,
+	// it soon returns either that error or, with the state complete, nil.
+	Place(ctx context.Context, s *State) error
+}
+
+// Place runs a placer on a fresh state, then checks and explains its placement.
+func Place(ctx context.Context, p *Problem, placer Placer) (*Result, error) {
+	if p == nil || placer == nil {
+		return nil, errors.New("placing needs a problem and a placer")
+	}
+	s := NewState(p)
+	if err := placer.Place(ctx, s); err != nil {
+		return nil, err
+	}
+	return s.Result()
+}
+
+// An Assignment puts one operator on one host.
+type Assignment struct {
+	Application, Operator, Host string
+}
+
+// Evaluate checks a placement made elsewhere against Equations 10 to 12, the
+// pins and [Options.Allow], and explains it. Pinned operators may be left out.
+// The error lists every mistake.
+func Evaluate(p *Problem, assignments []Assignment) (*Result, error) {
+	if p == nil {
+		return nil, errors.New("evaluating needs a problem")
+	}
+	var faults []error
+	s, assigned := NewState(p), make([]bool, p.NumOperators())
+	for _, a := range assignments {
+		op, knownOperator := p.FindOperator(a.Application, a.Operator)
+		host, knownHost := p.top.FindHost(a.Host)
+		switch {
+		case !knownOperator:
+			faults = append(faults, fmt.Errorf("%s/%s is not an operator of the problem", a.Application, a.Operator))
+		case !knownHost:
+			faults = append(faults, fmt.Errorf("%s is assigned to the unknown host %q", p.path(op), a.Host))
+		case assigned[op]:
+			faults = append(faults, fmt.Errorf("%s is assigned twice", p.path(op)))
+		default:
+			assigned[op] = true
+			s.Assign(op, host)
+		}
+	}
+	if faults != nil {
+		return nil, errors.Join(append(faults, s.Check())...)
+	}
+	return s.Result()
+}

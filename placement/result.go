@@ -1,0 +1,73 @@
+package placement
+
+import (
+	"time"
+
+	"github.com/edgesched/edgesched/power"
+	"github.com/edgesched/edgesched/topology"
+)
+
+// A Result is a valid placement and what follows from it. It is plain data, by
+// names and in declared order. A missed SLA is a result, not an error.
+type Result struct {
+	Score
+	Applications []ApplicationResult
+	Hosts        []HostResult
+	// OverloadedLinks are those whose streams offer more than they can carry.
+	// The model treats bandwidth as a cost and has no queueing, so the latency
+	// of a real stream across one would grow without end.
+	OverloadedLinks []LinkResult
+}
+
+// An ApplicationResult is how one application fares.
+type ApplicationResult struct {
+	Name    string
+	SLA     time.Duration
+	Latency time.Duration
+	Slack   time.Duration // SLA − Latency; negative if the SLA is violated
+	// CriticalPath names the source and the operators on the slowest path, and
+	// Breakdown splits the latency along it.
+	CriticalPath []string
+	Breakdown    Breakdown
+	Assignments  []Assignment
+	Streams      []StreamResult // by the operator that they feed, in topological order
+}
+
+// A StreamResult is one stream's way through the network. If both of its ends
+// are at one switch, it has no Route, and Delay and Bandwidth are zero.
+type StreamResult struct {
+	From, To  string
+	Rate      float64 // events per second
+	EventSize topology.Bytes
+	Route     []string // the switches, both ends included
+	Delay     time.Duration
+	Bandwidth topology.BitRate // Ω: its smallest share of any link
+}
+
+// A HostResult is one host's load and draw.
+type HostResult struct {
+	Name        string
+	Kind        string
+	Tenants     int // the number of operators
+	CPU         topology.MIPS
+	Memory      topology.Bytes
+	Utilization float64 // of CPU, from 0 to 1
+	Power       power.Watts
+}
+
+// A LinkResult is the traffic on one link, both directions together.
+type LinkResult struct {
+	From, To  string
+	Streams   int
+	Offered   topology.BitRate
+	Bandwidth topology.BitRate
+}
+
+// Assignments returns the host of every operator, in the form that [Evaluate] takes.
+func (r *Result) Assignments() []Assignment {
+	var all []Assignment
+	for _, app := range r.Applications {
+		all = append(all, app.Assignments...)
+	}
+	return all
+}

@@ -1,0 +1,183 @@
+package placement
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/edgesched/edgesched/latency"
+	"github.com/edgesched/edgesched/topology"
+)
+
+// A State is a placement in progress. It is incremental: an assignment touches
+// only its own hosts and routes, and undoing it is exact.
+//
+// A State belongs to one goroutine at a time, even for reading. The exception
+// is [State.Clone], which several may call while none does anything else.
+type State struct {
+	p      *Problem
+	hostOf []topology.HostID // by operator; nowhere if it is unplaced
+	loads  []hostLoad
+	power  nanowatts         // the sum over loads
+	routes []*topology.Route // by stream; nil unless both ends are placed and connected
+	flows  []int32           // by link: the routes that cross it
+
+	tries   int    // the depth of nested calls of Try
+	journal []undo // what those calls have changed
+
+	finish []latency.Seconds // scratch for Latency, by operator of one application
+	shares []shareRange      // scratch for Candidates, by switch
+}
+
+const nowhere topology.HostID = -1
+
+type hostLoad struct {
+	load
+	power nanowatts
+}
+
+type undo struct {
+	op   OperatorID
+	host topology.HostID
+}
+
+// NewState returns the state in which only the pinned operators are placed.
+func NewState(p *Problem) *State {
+	s := &State{
+		p:      p,
+		hostOf: slices.Repeat([]topology.HostID{nowhere}, len(p.operators)),
+		loads:  make([]hostLoad, len(p.hosts)),
+		routes: make([]*topology.Route, len(p.streams)),
+		flows:  make([]int32, len(p.bandwidth)),
+	}
+	for host := range p.top.Hosts() {
+		s.updatePower(host)
+	}
+	for i := range p.operators {
+		if op := &p.operators[i]; op.Pinned {
+			s.move(OperatorID(i), op.Pin)
+		}
+	}
+	return s
+}
+
+// Clone returns an independent copy, in time linear in the size of the problem.
+// A Try that is in progress does not extend to the copy.
+func (s *State) Clone() *State {
+	return &State{
+		p: s.p, hostOf: slices.Clone(s.hostOf), loads: slices.Clone(s.loads), power: s.power,
+		routes: slices.Clone(s.routes), flows: slices.Clone(s.flows),
+	}
+}
+
+// Problem returns the problem being solved.
+func (s *State) Problem() *Problem { return s.p }
+
+// Host returns the host of an operator, and whether it has one.
+func (s *State) Host(op OperatorID) (host topology.HostID, placed bool) {
+	return s.hostOf[op], s.hostOf[op] != nowhere
+}
+
+// Unplaced yields those of an application's operators that have no host when
+// their turn comes, in the order of [Problem.Operators].
+func (s *State) Unplaced(app ApplicationID) iter.Seq[OperatorID] {
+	return func(yield func(OperatorID) bool) {
+		for op := range s.p.Operators(app) {
+			if s.hostOf[op] == nowhere && !yield(op) {
+				return
+			}
+		}
+	}
+}
+
+// Origin returns the switch that a stream leaves from: that of its source, or
+// that of its upstream operator's host if it is placed.
+func (s *State) Origin(stream StreamInfo) (at topology.SwitchID, known bool) {
+	return s.origin(&stream)
+}
+
+func (s *State) origin(stream *StreamInfo) (at topology.SwitchID, known bool) {
+	if stream.FromSource {
+		return stream.Source, true
+	}
+	return s.switchOf(stream.From)
+}
+
+func (s *State) switchOf(op OperatorID) (at topology.SwitchID, placed bool) {
+	if host := s.hostOf[op]; host != nowhere {
+		return s.p.hosts[host].at, true
+	}
+	return 0, false
+}
+
+// Assign puts an operator on a host, moving it if it had another. It does not
+// ask whether the operator [State.Fits], so a search may pass through states
+// that are not valid; [State.Check] has the last word.
+func (s *State) Assign(op OperatorID, host topology.HostID) {
+	_ = s.loads[host] // Fail before anything changes, and never take -1 for nowhere.
+	s.record(op, host)
+}
+
+// Unassign takes an operator off its host, if it has one.
+func (s *State) Unassign(op OperatorID) { s.record(op, nowhere) }
+
+// Try runs whatIf and undoes its assignments unless it returns true. It returns
+// whether they were kept. Calls nest: what an inner one keeps, an outer one may
+// still undo. Once its routes are cached, it allocates nothing.
+func (s *State) Try(whatIf func() (keep bool)) (kept bool) {
+	mark := len(s.journal)
+	s.tries++
+	kept = whatIf()
+	s.tries--
+	if !kept {
+		for _, u := range slices.Backward(s.journal[mark:]) {
+			s.move(u.op, u.host)
+		}
+	}
+	if !kept || s.tries == 0 {
+		s.journal = s.journal[:mark]
+	}
+	return kept
+}
+
+func (s *State) record(op OperatorID, to topology.HostID) {
+	if from := s.hostOf[op]; from != to {
+		if s.tries > 0 {
+			s.journal = append(s.journal, undo{op, from})
+		}
+		s.move(op, to)
+	}
+}
+
+func (s *State) move(id OperatorID, to topology.HostID) {
+	op := &s.p.operators[id]
+	if from := s.hostOf[id]; from != nowhere {
+		s.loads[from].add(op, -1)
+		s.updatePower(from)
+	}
+	if s.hostOf[id] = to; to != nowhere {
+		s.loads[to].add(op, 1)
+		s.updatePower(to)
+	}
+	for _, stream := range op.touching {
+		s.reroute(stream)
+	}
+}
+
+func (s *State) reroute(i int) {
+	if old := s.routes[i]; old != nil {
+		for link := range old.Links() {
+			s.flows[link]--
+		}
+	}
+	var route *topology.Route
+	stream := &s.p.streams[i]
+	from, known := s.origin(stream)
+	if to, placed := s.switchOf(stream.To); known && placed {
+		route = s.p.top.Route(from, to)
+	}
+	if s.routes[i] = route; route != nil {
+		for link := range route.Links() {
+			s.flows[link]++
+		}
+	}
+}

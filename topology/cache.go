@@ -1,0 +1,104 @@
+package topology
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	cacheBytes = 128 << 20
+	stepBytes  = 44 // a step, its route pointer and its share of the index
+	routeBytes = 32
+	hopBytes   = 8
+
+	// A tree that proves too small is searched again from its root. Growing by
+	// a factor keeps all the searches within a constant of the last.
+	firstTreeSize = 24
+	treeGrowth    = 4
+)
+
+// A treeCache keeps at most one tree per root. Reading takes no lock.
+type treeCache struct {
+	byRoot   []atomic.Pointer[tree]
+	searches sync.Pool // of *search
+
+	mu     sync.Mutex
+	budget int
+	bytes  int // the sum over the trees in byRoot
+	hand   int // the root to evict next
+}
+
+func (c *treeCache) init(switches int) {
+	c.byRoot, c.budget = make([]atomic.Pointer[tree], switches), cacheBytes
+}
+
+// reach returns a tree rooted at from and the index of its step to to, or nil.
+func (t *Topology) reach(from, to SwitchID) (*tree, int) {
+	size := 0
+	if tree := t.trees.byRoot[from].Load(); tree != nil {
+		if i := tree.find(to); i >= 0 {
+			return tree, i
+		}
+		size = len(tree.steps)
+	}
+	if !t.Connected(from, to) {
+		return nil, -1
+	}
+	tree := t.grow(from, to, size)
+	return tree, tree.find(to)
+}
+
+// treeBeyond returns a tree rooted at from that is complete or has more than size steps.
+func (t *Topology) treeBeyond(from SwitchID, size int) *tree {
+	if tree := t.trees.byRoot[from].Load(); tree != nil && len(tree.steps) > size {
+		return tree
+	}
+	return t.grow(from, from, size)
+}
+
+// grow caches and returns a tree that reaches to and is well beyond size.
+func (t *Topology) grow(from, to SwitchID, size int) *tree {
+	size = max(firstTreeSize, size*treeGrowth)
+	if size*treeGrowth > t.NumSwitches() {
+		size = t.NumSwitches()
+	}
+	s, pooled := t.trees.searches.Get().(*search)
+	if !pooled {
+		s = newSearch(t)
+	}
+	tree := s.run(from, to, size)
+	t.trees.searches.Put(s)
+	t.trees.store(tree)
+	return tree
+}
+
+func (c *treeCache) store(t *tree) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.evict(t.root)
+	c.byRoot[t.root].Store(t)
+	c.add(t, stepBytes*len(t.steps))
+}
+
+// charge counts memory that a tree has gained.
+func (c *treeCache) charge(t *tree, bytes int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byRoot[t.root].Load() == t {
+		c.add(t, bytes)
+	}
+}
+
+func (c *treeCache) add(t *tree, bytes int) {
+	t.bytes += bytes
+	c.bytes += bytes
+	for ; c.bytes > c.budget; c.hand = (c.hand + 1) % len(c.byRoot) {
+		c.evict(SwitchID(c.hand))
+	}
+}
+
+func (c *treeCache) evict(root SwitchID) {
+	if old := c.byRoot[root].Swap(nil); old != nil {
+		c.bytes -= old.bytes
+	}
+}
