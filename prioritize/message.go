@@ -1,0 +1,111 @@
+package prioritize
+
+import (
+	"fmt"
+	"time"
+)
+
+// Limits that keep the arithmetic on indices and sizes exact.
+const (
+	maxIndex = 1 << 52
+	maxSize  = 1 << 42 // 4 TiB
+)
+
+// minCPU stands in for shorter CPU times, so that ratios stay finite.
+const minCPU = time.Microsecond
+
+// BitRate is a bandwidth in bits per second.
+type BitRate float64
+
+// Message is what is known of a message before it is processed.
+type Message struct {
+	// Index names the message and is its position in the stream: neighbours are
+	// expected to shrink alike. Indices may have gaps and arrive in any order.
+	// The range is ±2^52.
+	Index int64
+	// Size is the original's size in bytes, at most 4 TiB.
+	Size int64
+}
+
+// Validate returns the error with which [Prioritizer.Add] would refuse m for
+// its index or size, or nil.
+func (m Message) Validate() error {
+	switch {
+	case m.Index < -maxIndex || m.Index > maxIndex:
+		return fmt.Errorf("message %d: the index is outside ±2^52", m.Index)
+	case m.Size < 0 || m.Size > maxSize:
+		return fmt.Errorf("message %d: the size %d is not from 0 to 4 TiB", m.Index, m.Size)
+	}
+	return nil
+}
+
+// Ratio returns the bytes saved per CPU second when m is processed with the
+// given outcome. It is negative if m grew. Less than a microsecond of CPU time
+// counts as one.
+func (m Message) Ratio(o Outcome) float64 {
+	return float64(m.Size-o.Size) / max(o.CPU, minCPU).Seconds()
+}
+
+// Outcome is the measurement from processing one message. No saving, a negative
+// one and zero CPU time are ordinary measurements.
+type Outcome struct {
+	Size int64         // The processed copy's size in bytes.
+	CPU  time.Duration // The CPU time that processing took.
+}
+
+// State is a message's place in the life cycle.
+type State uint8
+
+// The states of a message.
+const (
+	Absent     State = iota // Not added yet, uploaded or removed.
+	Waiting                 // May be processed, or uploaded as it is.
+	Processing              // Handed out by NextProcess.
+	Ready                   // Past processing; waits to be uploaded.
+	Uploading               // Handed out by NextUpload.
+)
+
+// String returns the state's name in lower case.
+func (s State) String() string {
+	if s > Uploading {
+		return fmt.Sprintf("State(%d)", s)
+	}
+	return [...]string{"absent", "waiting", "processing", "ready", "uploading"}[s]
+}
+
+// StateError reports a call that the message's state does not allow. The call
+// has changed nothing.
+type StateError struct {
+	Op    string // The method, such as "Uploaded".
+	Index int64
+	State State // The state that the message is in.
+}
+
+func (e *StateError) Error() string {
+	return fmt.Sprintf("prioritize: %s: message %d is %s", e.Op, e.Index, e.State)
+}
+
+// Job is a message handed out for processing or upload.
+type Job struct {
+	Index int64
+	// Size is the number of bytes to process or to upload.
+	Size int64
+	// Processed tells an uploader to send the processed copy. Otherwise it sends
+	// the original, as it does if processing failed or saved nothing.
+	Processed bool
+	// Explore repeats [Pick.Explore].
+	Explore bool
+}
+
+// Tally counts messages, and the bytes that uploading them as they are sends.
+type Tally struct {
+	Count int
+	Bytes int64
+}
+
+// Status is a Prioritizer's present load.
+type Status struct {
+	Waiting, Processing, Ready, Uploading Tally
+	// Uplink is the rate last given in [Options] or to [Prioritizer.SetUplink].
+	Uplink BitRate
+}

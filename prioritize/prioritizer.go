@@ -1,0 +1,277 @@
+package prioritize
+
+import (
+	"fmt"
+	"math"
+)
+
+// Options configure a [Prioritizer]. The zero value is the default.
+type Options struct {
+	// Policy chooses among waiting messages. Nil means [Adaptive].
+	Policy Policy
+	// Seed seeds a policy that draws at random.
+	Seed uint64
+	// Uplink is the total upload rate, which lets a policy see when processing
+	// would leave the link idle. Zero means unknown, and is treated as slow.
+	Uplink BitRate
+	// MaxPassedOver bounds starvation under a permanent backlog. Once this many
+	// messages added after a message have started to upload before it, it goes
+	// next, or as soon as its processing ends. A failed upload starts the count
+	// again. Zero means no bound; the most is 10^9.
+	MaxPassedOver int
+}
+
+// Prioritizer tracks messages from arrival to upload. It forgets a message once
+// that is uploaded or removed, after which the index may be added again.
+//
+// It does not count cores or upload slots. After each arrival or completion,
+// call NextProcess for each free core and then NextUpload for each free slot:
+// in that order, so that uploaders do not take what was worth processing.
+//
+// With the built-in policies, calls take O(log n) amortised time for n messages.
+// A Prioritizer is not safe for concurrent use.
+type Prioritizer struct {
+	queue         Queue
+	entries       map[int64]*entry
+	pending       pendingList // Waiting, Processing and Ready, oldest first.
+	ready         list        // Ready, in the order that they became so.
+	tallies       [Uploading + 1]Tally
+	uplink        BitRate
+	maxPassedOver uint32
+	err           error
+}
+
+// New returns an empty Prioritizer. Nil options mean the defaults.
+func New(opts *Options) (*Prioritizer, error) {
+	var o Options
+	if opts != nil {
+		o = *opts
+	}
+	if o.MaxPassedOver < 0 || o.MaxPassedOver > 1e9 {
+		return nil, fmt.Errorf("prioritize: MaxPassedOver is %d; want 0 to 10^9", o.MaxPassedOver)
+	}
+	if o.Policy == nil {
+		o.Policy = Adaptive{}
+	}
+	p := &Prioritizer{
+		queue:         o.Policy.NewQueue(o.Seed),
+		entries:       map[int64]*entry{},
+		pending:       pendingList{list: list{thread: byAge}},
+		ready:         list{thread: byReadiness},
+		maxPassedOver: uint32(o.MaxPassedOver),
+	}
+	if p.queue == nil {
+		return nil, fmt.Errorf("prioritize: %T.NewQueue returned nil", o.Policy)
+	}
+	if err := p.SetUplink(o.Uplink); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// SetUplink replaces [Options.Uplink], for a caller that measures its link.
+func (p *Prioritizer) SetUplink(rate BitRate) error {
+	if !(rate >= 0 && rate <= math.MaxFloat64) {
+		return fmt.Errorf("prioritize: the uplink is %v bit/s; want a finite rate, or 0 for unknown", rate)
+	}
+	p.uplink = rate
+	return nil
+}
+
+// Add takes a new message, which starts Waiting.
+func (p *Prioritizer) Add(m Message) error {
+	if err := m.Validate(); err != nil {
+		return fmt.Errorf("prioritize: Add: %w", err)
+	}
+	if e := p.entries[m.Index]; e != nil {
+		return &StateError{Op: "Add", Index: m.Index, State: e.state}
+	}
+	e := &entry{Message: m, uploadSize: m.Size}
+	p.entries[m.Index] = e
+	p.move(e, Transition{To: Waiting})
+	return nil
+}
+
+// NextProcess hands out the message to process next, if one is waiting and the
+// policy finds it worth a core. Hand it back with Processed, ProcessFailed or
+// Requeue.
+func (p *Prioritizer) NextProcess() (job Job, ok bool) {
+	if p.tallies[Waiting].Count == 0 {
+		return Job{}, false
+	}
+	pick, ok := p.queue.PickProcess(p.Status())
+	if !ok {
+		return Job{}, false
+	}
+	e := p.picked("PickProcess", pick)
+	if e == nil {
+		return Job{}, false
+	}
+	return p.handOut(e, Processing, pick.Explore), true
+}
+
+// Processed records the outcome for a message that is Processing, which becomes
+// Ready. Unless it shrank, the original is what will be uploaded.
+func (p *Prioritizer) Processed(index int64, o Outcome) error {
+	e, err := p.in(Processing, "Processed", index)
+	if err != nil {
+		return err
+	}
+	if o.Size < 0 || o.Size > maxSize || o.CPU < 0 {
+		return fmt.Errorf("prioritize: Processed: message %d: got %d bytes and %v of CPU; want 0 to 4 TiB and no negative time", index, o.Size, o.CPU)
+	}
+	p.move(e, Transition{To: Ready, Measured: true, Outcome: o})
+	return nil
+}
+
+// ProcessFailed records that a message could not be processed. It becomes Ready
+// to upload as the original, and nothing is learnt from it.
+func (p *Prioritizer) ProcessFailed(index int64) error {
+	e, err := p.in(Processing, "ProcessFailed", index)
+	if err != nil {
+		return err
+	}
+	p.move(e, Transition{To: Ready})
+	return nil
+}
+
+// NextUpload hands out the message to upload next, if there is one: any that is
+// overdue by [Options.MaxPassedOver], else the one Ready longest, else the
+// policy's pick. Hand it back with Uploaded or Requeue.
+func (p *Prioritizer) NextUpload() (job Job, ok bool) {
+	if p.maxPassedOver > 0 {
+		if e, passedOver := p.pending.oldest(); passedOver >= p.maxPassedOver {
+			return p.handOut(e, Uploading, false), true
+		}
+	}
+	if p.ready.head != nil {
+		return p.handOut(p.ready.head, Uploading, false), true
+	}
+	if p.tallies[Waiting].Count == 0 {
+		return Job{}, false
+	}
+	if pick, ok := p.queue.PickUpload(p.Status()); ok {
+		if e := p.picked("PickUpload", pick); e != nil {
+			return p.handOut(e, Uploading, pick.Explore), true
+		}
+	} else if p.tallies[Processing].Count+p.tallies[Uploading].Count > 0 {
+		return Job{}, false
+	}
+	// No policy may strand a message.
+	e, _ := p.pending.oldest()
+	return p.handOut(e, Uploading, false), true
+}
+
+// Uploaded records that a message that is Uploading has been delivered.
+func (p *Prioritizer) Uploaded(index int64) error {
+	e, err := p.in(Uploading, "Uploaded", index)
+	if err != nil {
+		return err
+	}
+	p.move(e, Transition{To: Absent})
+	return nil
+}
+
+// Requeue takes back a message that is Processing or Uploading, after an
+// interrupted job or a failed upload. It returns to the state that it came from,
+// and may be the very next pick: to back off, wait before calling Requeue.
+func (p *Prioritizer) Requeue(index int64) error {
+	state := p.State(index)
+	if state != Processing && state != Uploading {
+		return &StateError{Op: "Requeue", Index: index, State: state}
+	}
+	e, to := p.entries[index], Waiting
+	if e.wasReady {
+		to = Ready
+	}
+	p.move(e, Transition{To: to})
+	return nil
+}
+
+// Remove withdraws a message in any state. A job that is out for it must not be
+// handed back.
+func (p *Prioritizer) Remove(index int64) error {
+	e := p.entries[index]
+	if e == nil {
+		return &StateError{Op: "Remove", Index: index, State: Absent}
+	}
+	p.move(e, Transition{To: Absent})
+	return nil
+}
+
+// State returns the state of a message.
+func (p *Prioritizer) State(index int64) State {
+	if e := p.entries[index]; e != nil {
+		return e.state
+	}
+	return Absent
+}
+
+// Len returns the number of messages that are not yet uploaded or removed.
+func (p *Prioritizer) Len() int { return len(p.entries) }
+
+// Status returns the present load.
+func (p *Prioritizer) Status() Status {
+	t := &p.tallies
+	return Status{Waiting: t[Waiting], Processing: t[Processing], Ready: t[Ready], Uploading: t[Uploading], Uplink: p.uplink}
+}
+
+// Err reports the first time that a custom policy picked a message that was not
+// waiting. Nothing is lost by that: the core stays idle, or the oldest message
+// is uploaded instead. The built-in policies never cause an error.
+func (p *Prioritizer) Err() error { return p.err }
+
+func (p *Prioritizer) in(want State, op string, index int64) (*entry, error) {
+	if e := p.entries[index]; e != nil && e.state == want {
+		return e, nil
+	}
+	return nil, &StateError{Op: op, Index: index, State: p.State(index)}
+}
+
+func (p *Prioritizer) picked(op string, pick Pick) *entry {
+	e, err := p.in(Waiting, op, pick.Index)
+	if err != nil && p.err == nil {
+		p.err = fmt.Errorf("%w, but %T picked it", err, p.queue)
+	}
+	return e
+}
+
+func (p *Prioritizer) handOut(e *entry, to State, explore bool) Job {
+	p.move(e, Transition{To: to})
+	return Job{Index: e.Index, Size: e.uploadSize, Processed: e.uploadSize < e.Size, Explore: explore}
+}
+
+// move is the only place where a state changes. It completes t and reports it.
+func (p *Prioritizer) move(e *entry, t Transition) {
+	t.Message, t.From, e.state = e.Message, e.state, t.To
+	p.tally(t.From, -1, e.uploadSize)
+	if t.Measured {
+		e.uploadSize = min(e.Size, t.Outcome.Size)
+	}
+	p.tally(t.To, +1, e.uploadSize)
+
+	if t.From == Ready {
+		p.ready.remove(e)
+	}
+	if t.To == Ready {
+		p.ready.push(e)
+		e.wasReady = true
+	}
+	switch was, is := isPending(t.From), isPending(t.To); {
+	case is && !was:
+		p.pending.push(e)
+	case was && !is:
+		p.pending.remove(e, t.To == Uploading)
+	}
+	if t.To == Absent {
+		delete(p.entries, e.Index)
+	}
+	p.queue.Observe(t)
+}
+
+func (p *Prioritizer) tally(s State, count int, size int64) {
+	p.tallies[s].Count += count
+	p.tallies[s].Bytes += int64(count) * size
+}
+
+func isPending(s State) bool { return s != Absent && s != Uploading }

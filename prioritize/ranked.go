@@ -1,0 +1,69 @@
+package prioritize
+
+import (
+	"math"
+
+	"github.com/edgesched/edgesched/prioritize/internal/rank"
+)
+
+// The rankings that a policy keeps of its waiting messages. In each, the highest
+// score wins, and the lowest index wins a tie.
+const (
+	toProcess = iota
+	toUpload
+	toExplore
+)
+
+// unbounded is the answer for a span that a policy cannot judge as a whole.
+var unbounded = rank.Scores{math.Inf(1), math.Inf(1), math.Inf(1)}
+
+// rankedQueue is a Queue that picks by score, and the base of those that learn.
+type rankedQueue struct{ waiting *rank.Tree }
+
+func (q rankedQueue) Observe(t Transition) {
+	switch Waiting {
+	case t.To:
+		q.waiting.Insert(t.Message.Index, t.Message.Size)
+	case t.From:
+		q.waiting.Delete(t.Message.Index)
+	}
+}
+
+func (q rankedQueue) PickProcess(Status) (Pick, bool) { return q.best(toProcess), true }
+
+func (q rankedQueue) PickUpload(Status) (Pick, bool) { return q.best(toUpload), true }
+
+func (q rankedQueue) best(ranking int) Pick {
+	index, _ := q.waiting.Best(ranking)
+	return Pick{Index: index, Explore: ranking == toExplore}
+}
+
+// FIFO processes and uploads the waiting message with the lowest index.
+type FIFO struct{}
+
+// NewQueue implements [Policy].
+func (FIFO) NewQueue(uint64) Queue {
+	return rankedQueue{rank.New(func(rank.Span) rank.Scores { return rank.Scores{} })}
+}
+
+// ByScore is a policy for a caller who can judge a message when it arrives, by
+// its size or by metadata kept under its index. It processes the highest score
+// and uploads the lowest. NaN counts as lowest, and the lowest index wins a tie.
+//
+// The function is called once each time that a message starts Waiting.
+type ByScore func(Message) float64
+
+// NewQueue implements [Policy].
+func (f ByScore) NewQueue(uint64) Queue {
+	if f == nil {
+		return nil
+	}
+	// Scores never change, so the tree asks only for that of each new item.
+	return rankedQueue{rank.New(func(s rank.Span) rank.Scores {
+		score := f(Message{Index: s.First, Size: s.MinSize})
+		if math.IsNaN(score) {
+			score = math.Inf(-1)
+		}
+		return rank.Scores{toProcess: score, toUpload: -score}
+	})}
+}
