@@ -1,0 +1,47 @@
+package figure
+
+import (
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/plot/plotter"
+)
+
+func TestSavedTextStaysText(t *testing.T) {
+	const title = `<script>a & "b"</script>`
+	line, err := plotter.NewLine(plotter.XYs{{X: 0, Y: 1}, {X: 1, Y: 2}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := New(Label(title), Label("x\x00\n(s)"), Label(strings.Repeat("é", 99)))
+	p.Add(Grid(), line)
+	path := filepath.Join(t.TempDir(), "new", "a.svg")
+	if err := (Figure{Panels: Row(p, nil), Legend: []Entry{{"series", line}}}).Save(path); err != nil {
+		t.Fatal(err)
+	}
+
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var svg struct {
+		Texts []string `xml:"g>text"`
+	}
+	if err := xml.Unmarshal(data, &svg); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{title, "x  (s)", "series"} {
+		if !slices.Contains(svg.Texts, want) {
+			t.Errorf("no text %q among %q", want, svg.Texts)
+		}
+	}
+	for _, want := range []string{">" + strings.Repeat("é", 39) + "…<", "Arial,sans-serif"} {
+		if !strings.Contains(string(data), want) {
+			t.Errorf("the SVG lacks %q", want)
+		}
+	}
+}

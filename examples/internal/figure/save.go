@@ -1,0 +1,106 @@
+package figure
+
+import (
+	"bytes"
+	"fmt"
+	"image/color"
+	"os"
+	"path/filepath"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// Figure is a page of plots.
+type Figure struct {
+	Width, Height vg.Length      // In points; 640 × 360 by default.
+	Panels        [][]*plot.Plot // Rows of equal length, with aligned axes; nil leaves a gap.
+	Legend        []Entry        // Drawn under the panels, where it hides no data.
+}
+
+// Entry is one item of a legend. Scatters, lines and bar charts are Thumbnailers.
+type Entry struct {
+	Name string
+	Mark plot.Thumbnailer
+}
+
+// Row returns panels side by side, or a single one.
+func Row(plots ...*plot.Plot) [][]*plot.Plot { return [][]*plot.Plot{plots} }
+
+const (
+	margin     vg.Length = 10
+	legendRow  vg.Length = 16
+	markWidth  vg.Length = 18
+	markGap    vg.Length = 5
+	entryGap   vg.Length = 16
+	panelSpace vg.Length = 16
+)
+
+// Save writes the figure as SVG, creating the folder if need be.
+func (f Figure) Save(path string) error {
+	if f.Width == 0 {
+		f.Width = 640
+	}
+	if f.Height == 0 {
+		f.Height = 360
+	}
+	svg := vgsvg.New(f.Width, f.Height)
+	page := draw.New(svg)
+	page.SetColor(color.White) // A transparent page is unreadable in a dark theme.
+	page.Fill(page.Path())
+	page = f.drawLegend(draw.Crop(page, margin, -margin, margin, -margin))
+
+	tiles := draw.Tiles{Rows: len(f.Panels), Cols: len(f.Panels[0]), PadX: panelSpace, PadY: panelSpace}
+	for i, row := range plot.Align(f.Panels, tiles, page) {
+		for j, panel := range row {
+			if p := f.Panels[i][j]; p != nil {
+				p.Draw(panel)
+			}
+		}
+	}
+
+	var out bytes.Buffer
+	if _, err := svg.WriteTo(&out); err != nil {
+		return fmt.Errorf("draw %s: %w", path, err)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	// Few readers have Liberation Sans. Arial has the same metrics.
+	text := bytes.ReplaceAll(out.Bytes(), []byte("font-family:Liberation Sans;"), []byte("font-family:Liberation Sans,Arial,sans-serif;"))
+	return os.WriteFile(path, text, 0o666)
+}
+
+// drawLegend draws centred rows of entries at the foot of c, and returns the rest.
+func (f Figure) drawLegend(c draw.Canvas) draw.Canvas {
+	style := Style(10)
+	style.YAlign = draw.YCenter
+	widthOf := func(e Entry) vg.Length { return markWidth + markGap + style.Width(e.Name) + entryGap }
+
+	var rows [][]Entry
+	var widths []vg.Length
+	for _, e := range f.Legend {
+		if len(rows) == 0 || widths[len(rows)-1]+widthOf(e) > c.Size().X {
+			rows, widths = append(rows, nil), append(widths, 0)
+		}
+		last := len(rows) - 1
+		rows[last], widths[last] = append(rows[last], e), widths[last]+widthOf(e)
+	}
+	for i, row := range rows {
+		x := c.Center().X - (widths[i]-entryGap)/2
+		y := c.Min.Y + legendRow*(vg.Length(len(rows)-i)-0.5)
+		for _, e := range row {
+			e.Mark.Thumbnail(&draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{
+				Min: vg.Point{X: x, Y: y - 4}, Max: vg.Point{X: x + markWidth, Y: y + 4},
+			}})
+			c.FillText(style, vg.Point{X: x + markWidth + markGap, Y: y + 1}, e.Name)
+			x += widthOf(e)
+		}
+	}
+	if len(rows) > 0 {
+		c.Min.Y += legendRow*vg.Length(len(rows)) + markGap
+	}
+	return c
+}
