@@ -1,7 +1,11 @@
 package replay
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize"
@@ -51,3 +55,48 @@ func (r Record) validate() error {
 // Trace is a recorded or generated stream. Its records have distinct indices and
 // may be in any order.
 type Trace []Record
+
+// positions validates the trace and returns where each index is in it.
+func (t Trace) positions() (map[int64]int, error) {
+	position := make(map[int64]int, len(t))
+	for i, r := range t {
+		if err := r.validate(); err != nil {
+			return nil, fmt.Errorf("replay: record %d: %w", i, err)
+		}
+		if earlier, seen := position[r.Index]; seen {
+			return nil, fmt.Errorf("replay: records %d and %d both have the index %d", earlier, i, r.Index)
+		}
+		position[r.Index] = i
+	}
+	return position, nil
+}
+
+// byArrival returns a copy in order of arrival, then of index, with the first
+// arrival at 0.
+func (t Trace) byArrival() Trace {
+	sorted := slices.Clone(t)
+	slices.SortFunc(sorted, func(a, b Record) int {
+		return cmp.Or(cmp.Compare(a.Arrival, b.Arrival), cmp.Compare(a.Index, b.Index))
+	})
+	for i := range slices.Backward(sorted) {
+		sorted[i].Arrival -= sorted[0].Arrival
+	}
+	return sorted
+}
+
+// Offline returns the trace as if every message had been processed before it
+// arrived: the paper's "ffill,0" control when it is run with no cores.
+func (t Trace) Offline() Trace {
+	offline := slices.Clone(t)
+	for i, r := range offline {
+		size := min(r.RawSize, r.ProcessedSize)
+		offline[i].RawSize, offline[i].ProcessedSize = size, size
+	}
+	return offline
+}
+
+var errTooLong = errors.New("replay: the stream would take more than 100 years; are the uplink and the units right?")
+
+func toDuration(seconds float64) time.Duration {
+	return time.Duration(math.Round(seconds * float64(time.Second)))
+}
