@@ -1,0 +1,26 @@
+package scenario_test
+
+import (
+	"testing"
+
+	"github.com/edgesched/edgesched/placement/scenario"
+)
+
+func BenchmarkGenerate(b *testing.B) {
+	for _, size := range []struct {
+		name    string
+		options scenario.GenerateOptions
+	}{
+		{"paper", scenario.GenerateOptions{}},
+		{"grid100", scenario.GenerateOptions{Grid: 100, Hosts: 3000, Applications: 1000}},
+		{"grid316", scenario.GenerateOptions{Grid: 316, Hosts: 30000, Applications: 10000}},
+	} {
+		b.Run(size.name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := scenario.Generate(&size.options); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,197 @@
+package jsondoc
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Value is a place in a document. One that is absent reads as zero, with no fault.
+type Value struct {
+	doc   *document
+	start int    // negative if absent
+	field string // the field that it is in, for messages
+}
+
+// Present reports whether there is a value other than null.
+func (v Value) Present() bool { return v.start >= 0 && v.doc.text[v.start] != 'n' }
+
+// Absent returns a value of the same document that is not there.
+func (v Value) Absent() Value { return Value{doc: v.doc, start: -1} }
+
+// IsObject reports whether the value is an object.
+func (v Value) IsObject() bool { return v.Present() && v.doc.text[v.start] == '{' }
+
+// IsList reports whether the value is an array.
+func (v Value) IsList() bool { return v.Present() && v.doc.text[v.start] == '[' }
+
+// IsText reports whether the value is a string.
+func (v Value) IsText() bool { return v.Present() && v.doc.text[v.start] == '"' }
+
+// Raw returns the value as it is written.
+func (v Value) Raw() string {
+	if v.start < 0 {
+		return ""
+	}
+	return string(v.doc.text[v.start:v.doc.end(v.start)])
+}
+
+// Faultf records a fault at the value, unless it is absent or has one already.
+func (v Value) Faultf(format string, args ...any) {
+	for _, f := range v.doc.faults {
+		if f.offset == v.start {
+			return
+		}
+	}
+	v.fault(fmt.Sprintf(format, args...))
+}
+
+func (v Value) fault(message string) {
+	if v.start < 0 || v.doc.givenUp() {
+		return
+	}
+	if v.field != "" {
+		message = v.field + ": " + message
+	}
+	v.doc.faults = append(v.doc.faults, fault{v.start, message})
+}
+
+// Want records that the value is not what it should be.
+func (v Value) Want(what string) {
+	switch {
+	case v.start < 0:
+	case v.IsObject():
+		v.Faultf("want %s, found an object", what)
+	case v.IsList():
+		v.Faultf("want %s, found a list", what)
+	default:
+		v.Faultf("want %s, found %.40s", what, v.Raw())
+	}
+}
+
+// Text returns a string.
+func (v Value) Text() (s string) {
+	if !v.IsText() {
+		v.Want("text in quotes")
+		return ""
+	}
+	quoted := v.doc.text[v.start:v.doc.end(v.start)]
+	switch {
+	case !utf8.Valid(quoted):
+		v.Faultf("the text is not UTF-8; save the file as UTF-8")
+	case bytes.IndexByte(quoted, '\\') < 0:
+		s = string(quoted[1 : len(quoted)-1])
+	case json.Unmarshal(quoted, &s) != nil:
+		v.Want("valid text")
+	}
+	return s
+}
+
+// Number returns a finite number.
+func (v Value) Number() float64 {
+	n, err := strconv.ParseFloat(v.Raw(), 64)
+	if err != nil || math.IsInf(n, 0) || math.IsNaN(n) {
+		v.Want("a finite number")
+		return 0
+	}
+	return n
+}
+
+// Elements yields the elements of an array.
+func (v Value) Elements() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if !v.IsList() {
+			v.Want("a list in [ ]")
+			return
+		}
+		d := v.doc
+		for i := d.skipSpace(v.start + 1); d.text[i] != ']' && !d.givenUp(); i = d.next(i) {
+			if !yield(Value{d, i, v.field}) {
+				return
+			}
+		}
+	}
+}
+
+// List reads each element of an array.
+func List[T any](v Value, read func(Value) T) (list []T) {
+	for element := range v.Elements() {
+		list = append(list, read(element))
+	}
+	return list
+}
+
+// An Object is the fields of a value. Their names match in any letter case.
+type Object struct {
+	Value
+	members []member
+	asked   []string
+}
+
+type member struct {
+	name       string
+	key, value int
+	asked      bool
+}
+
+const maxMembers = 10_000
+
+// Object returns the fields of an object. Anything else has none, and misses none.
+func (v Value) Object() *Object {
+	if !v.IsObject() {
+		v.Want("an object in { }")
+		return &Object{Value: v.Absent()}
+	}
+	d, o := v.doc, &Object{Value: v, members: make([]member, 0, 8), asked: make([]string, 0, 8)}
+	for key := d.skipSpace(v.start + 1); d.text[key] != '}'; {
+		if len(o.members) == maxMembers {
+			v.Faultf("the object has more than %d fields", maxMembers)
+			break
+		}
+		value := d.next(key)
+		o.members = append(o.members, member{name: Value{doc: d, start: key}.Text(), key: key, value: value})
+		key = d.next(value)
+	}
+	return o
+}
+
+// Optional returns a field, which is absent if it is left out or null.
+func (o *Object) Optional(name string) Value {
+	o.asked = append(o.asked, name)
+	v := Value{o.doc, -1, name}
+	for i := range o.members {
+		if m := &o.members[i]; strings.EqualFold(m.name, name) {
+			if v.start >= 0 {
+				Value{o.doc, m.key, name}.Faultf("the field is given twice")
+			}
+			v.start, m.asked = m.value, true
+		}
+	}
+	if !v.Present() {
+		v.start = -1
+	}
+	return v
+}
+
+// Required returns a field, and records a fault if it is absent.
+func (o *Object) Required(name string) Value {
+	v := o.Optional(name)
+	if !v.Present() {
+		o.fault(fmt.Sprintf("the field %q is missing", name))
+	}
+	return v
+}
+
+// Close records a fault for each field that was not asked for.
+func (o *Object) Close() {
+	for _, m := range o.members {
+		if !m.asked {
+			Value{o.doc, m.key, o.field}.Faultf("unknown field %.40q; the fields here are %s", m.name, strings.Join(o.asked, ", "))
+		}
+	}
+}

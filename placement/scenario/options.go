@@ -1,0 +1,94 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/edgesched/edgesched/topology"
+)
+
+// GenerateOptions size a generated scenario. The zero value gives the paper's
+// 9×9 switches, 25 hosts and 8 applications. A size that is left zero follows
+// from the others in those proportions, with at least 3 hosts.
+type GenerateOptions struct {
+	Seed uint64
+	// Grid is the side of the hexagonal mesh, at most 1414.
+	Grid int
+	// Network, if it has switches, is used in place of a mesh. Its hosts are not.
+	Network topology.Spec
+	// Hosts and Applications are at most a million each.
+	Hosts, Applications int
+	// Operators are the chain lengths to draw from, each from 1 to 10,000. Empty
+	// means 8, 12 and 16. A scenario has at most 20 million operators.
+	Operators []int
+	// Occupancy, up to 1, is the share of all hosts' CPU that the operators
+	// demand. It sets the event rate, so one seed gives the same network and
+	// chains at every occupancy. Zero means the paper's 5000 events per second,
+	// which fill about 44%.
+	Occupancy float64
+}
+
+const (
+	paperGrid, paperHosts, paperApplications = 9, 25, 8
+
+	fewestHosts = 3 // The longest chain of Table 3 needs as many.
+
+	maxGrid      = 1414
+	maxCount     = 1_000_000
+	maxChain     = 10_000
+	maxOperators = 20_000_000
+)
+
+// resolved checks the options and fills in those that are zero.
+func (o GenerateOptions) resolved() (GenerateOptions, error) {
+	if err := o.check(); err != nil {
+		return o, err
+	}
+	switches := cmp.Or(len(o.Network.Switches), o.Grid*o.Grid)
+	switch {
+	case o.Hosts > 0:
+	case switches > 0:
+		o.Hosts = max(fewestHosts, scale(switches, paperHosts, paperGrid*paperGrid))
+	default:
+		o.Hosts = min(scale(cmp.Or(o.Applications, paperApplications), paperHosts, paperApplications), maxCount)
+	}
+	if switches == 0 {
+		o.Grid = min(int(math.Round(paperGrid*math.Sqrt(float64(o.Hosts)/paperHosts))), maxGrid)
+	}
+	o.Applications = cmp.Or(o.Applications, max(1, scale(o.Hosts, paperApplications, paperHosts)))
+	if len(o.Operators) == 0 {
+		o.Operators = chainLengths
+	}
+	if longest := slices.Max(o.Operators); o.Applications > maxOperators/longest {
+		return o, fmt.Errorf("%d applications of up to %d operators pass the limit of %d operators", o.Applications, longest, maxOperators)
+	}
+	return o, nil
+}
+
+// scale returns n × numerator ÷ denominator, rounded.
+func scale(n, numerator, denominator int) int { return (n*numerator + denominator/2) / denominator }
+
+func (o GenerateOptions) check() error {
+	var faults []error
+	within := func(what string, n, least, most int) {
+		if n < least || n > most {
+			faults = append(faults, fmt.Errorf("%s is %d; want 1 to %d", what, n, most))
+		}
+	}
+	within("the side of the grid", o.Grid, 0, maxGrid)
+	within("the number of hosts", o.Hosts, 0, maxCount)
+	within("the number of applications", o.Applications, 0, maxCount)
+	for _, n := range o.Operators {
+		within("the number of operators in a chain", n, 1, maxChain)
+	}
+	if !(o.Occupancy >= 0 && o.Occupancy <= 1) {
+		faults = append(faults, fmt.Errorf("the occupancy is %v; want a fraction up to 1, such as 0.5", o.Occupancy))
+	}
+	if o.Grid != 0 && len(o.Network.Switches) > 0 {
+		faults = append(faults, errors.New("both a grid and a network are given; choose one"))
+	}
+	return errors.Join(faults...)
+}
