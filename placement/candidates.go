@@ -33,8 +33,9 @@ type shareRange struct{ least, most topology.BitRate }
 // hosts come in declared order, with bounds that say nothing.
 func (s *State) Candidates(op OperatorID) iter.Seq[Candidate] {
 	return func(yield func(Candidate) bool) {
-		from, known := s.origin(&s.p.streams[s.p.operators[op].firstInput])
-		if known && s.hostOf[op] == nowhere {
+		o := &s.p.operators[op]
+		from, known := s.origin(&s.p.streams[o.firstInput])
+		if known && s.hostOf[op] == nowhere && s.p.top.Connected(from, o.anchor) {
 			s.candidatesOutward(op, from, yield)
 			return
 		}

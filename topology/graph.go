@@ -10,7 +10,10 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 )
 
-var _ graph.WeightedUndirected = (*Topology)(nil)
+var (
+	_ graph.Undirected         = (*Topology)(nil)
+	_ graph.WeightedUndirected = (*Topology)(nil)
+)
 
 // ID implements [graph.Node].
 func (s SwitchID) ID() int64 { return int64(s) }

@@ -1,0 +1,221 @@
+package placement_test
+
+import (
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/edgesched/edgesched/latency"
+	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/internal/fixture"
+	"github.com/edgesched/edgesched/topology"
+)
+
+// A scratch evaluates an assignment from nothing, with the formulas written out.
+type scratch struct {
+	p       *placement.Problem
+	hostOf  map[placement.OperatorID]topology.HostID
+	tenants map[topology.HostID]float64
+	flows   map[topology.LinkID]float64
+}
+
+func newScratch(p *placement.Problem, hostOf map[placement.OperatorID]topology.HostID) scratch {
+	e := scratch{p, hostOf, map[topology.HostID]float64{}, map[topology.LinkID]float64{}}
+	for op, host := range hostOf {
+		e.tenants[host]++
+		for in := range p.Inputs(op) {
+			if route, _ := e.route(in); route != nil {
+				for link := range route.Links() {
+					e.flows[link]++
+				}
+			}
+		}
+	}
+	return e
+}
+
+func (e scratch) route(in placement.StreamInfo) (route *topology.Route, bothPlaced bool) {
+	top, from := e.p.Topology(), in.Source
+	upstream, placed := e.hostOf[in.From]
+	if _, here := e.hostOf[in.To]; !here || !placed && !in.FromSource {
+		return nil, false
+	} else if !in.FromSource {
+		from = top.SwitchOf(upstream)
+	}
+	return top.Route(from, top.SwitchOf(e.hostOf[in.To])), true
+}
+
+func (e scratch) finish(op placement.OperatorID) (seconds float64) {
+	top := e.p.Topology()
+	for in := range e.p.Inputs(op) {
+		arrival := 0.0
+		if route, bothPlaced := e.route(in); route != nil {
+			for link := range route.Links() {
+				arrival = max(arrival, 8*float64(in.EventSize)*e.flows[link]/float64(top.Link(link).Bandwidth))
+			}
+			arrival += route.Delay().Seconds()
+		} else if bothPlaced {
+			arrival = math.Inf(1)
+		}
+		if !in.FromSource {
+			arrival += e.finish(in.From)
+		}
+		seconds = max(seconds, arrival)
+	}
+	if host, placed := e.hostOf[op]; placed {
+		seconds += e.p.Operator(op).Work * e.tenants[host] / float64(top.Host(host).CPU)
+	}
+	return seconds
+}
+
+func (e scratch) check(t *testing.T, s *placement.State) {
+	t.Helper()
+	watts := 0.0
+	for id := range e.p.Topology().Hosts() {
+		host, want := e.p.Topology().Host(id), placement.Load{}
+		for op, on := range e.hostOf {
+			if on == id {
+				want.CPU, want.Memory, want.Tenants = want.CPU+e.p.Operator(op).CPU, want.Memory+e.p.Operator(op).Memory, want.Tenants+1
+			}
+		}
+		got := s.Load(id)
+		if math.Abs(float64(got.CPU-want.CPU)) > 1e-6 || got.Memory != want.Memory || got.Tenants != want.Tenants ||
+			got.Overloaded != (want.CPU > host.CPU+1e-6 || want.Memory > host.Memory) {
+			t.Fatalf("host %d has the load %+v, want %+v", id, got, want)
+		}
+		if want.Tenants > 0 || !e.p.Options().SwitchOffEmptyHosts {
+			watts += float64(host.Power.Power(min(1, float64(want.CPU/host.CPU))))
+		}
+	}
+	if math.Abs(float64(s.Power())-watts) > 1e-6 {
+		t.Fatalf("power is %v, want %v", s.Power(), watts)
+	}
+	for app := range e.p.Applications() {
+		longest := 0.0
+		for op := range e.p.Operators(app) {
+			longest = max(longest, e.finish(op))
+		}
+		if got, want := s.Latency(app), latency.Seconds(longest).Duration(); (got - want).Abs() > 1 {
+			t.Fatalf("application %d takes %v, want %v", app, got, want)
+		}
+	}
+}
+
+// A shuffler makes random moves, and keeps its own record of where operators are.
+type shuffler struct {
+	*rand.Rand
+	s      *placement.State
+	hostOf map[placement.OperatorID]topology.HostID
+}
+
+func newShuffler(seed uint64, p *placement.Problem) *shuffler {
+	m := &shuffler{rand.New(rand.NewPCG(seed, 2)), placement.NewState(p), map[placement.OperatorID]topology.HostID{}}
+	for op := range placement.OperatorID(p.NumOperators()) {
+		if info := p.Operator(op); info.Pinned {
+			m.hostOf[op] = info.Pin
+		}
+	}
+	return m
+}
+
+func (m *shuffler) move(depth int, after func()) {
+	p := m.s.Problem()
+	op := placement.OperatorID(m.IntN(p.NumOperators()))
+	switch kind := m.IntN(8); {
+	case kind == 0:
+		m.s.Unassign(op)
+		delete(m.hostOf, op)
+	case kind == 1 && depth == 0:
+		original := m.s
+		m.s = original.Clone()
+		original.Unassign(op)
+	case kind < 4 && depth < 3:
+		before, power := maps.Clone(m.hostOf), m.s.Power()
+		if !m.s.Try(func() bool {
+			for range m.IntN(4) {
+				m.move(depth+1, after)
+			}
+			return m.IntN(2) == 0
+		}) {
+			if m.hostOf = before; m.s.Power() != power {
+				panic("an undo did not restore the power exactly")
+			}
+		}
+	default:
+		m.hostOf[op] = topology.HostID(m.IntN(p.Topology().NumHosts()))
+		m.s.Assign(op, m.hostOf[op])
+	}
+	after()
+}
+
+var medium = fixture.Size{Switches: 12, Hosts: 8, Apps: 3, Operators: 6}
+
+func TestStateEqualsScratchAfterAnyMoves(t *testing.T) {
+	for seed := range uint64(60) {
+		m := newShuffler(seed, fixture.Random(seed, medium).Problem(t))
+		for range 60 {
+			m.move(0, func() { newScratch(m.s.Problem(), m.hostOf).check(t, m.s) })
+		}
+	}
+}
+
+// congested is the paper's model with times that rise steeply with load.
+type congested struct{}
+
+func (congested) Transfer(f latency.Flow) latency.Seconds {
+	t := latency.Paper{}.Transfer(f)
+	return t*latency.Seconds(f.Hops) + t*t*latency.Seconds(f.Rate)
+}
+
+func (congested) Processing(t latency.Task) latency.Seconds {
+	return latency.Paper{}.Processing(t) / latency.Seconds(max(0, 1-t.Load/t.CPU))
+}
+
+func TestCandidatesAreTheHostsThatFitWithTrueBounds(t *testing.T) {
+	for seed := range uint64(100) {
+		c := fixture.Random(seed, medium)
+		if seed%2 == 0 {
+			c.Options.Latency = congested{}
+		}
+		m := newShuffler(seed, c.Problem(t))
+		for range 15 {
+			m.move(0, func() {})
+		}
+		for op := range placement.OperatorID(m.s.Problem().NumOperators()) {
+			var got []topology.HostID
+			floor := latency.Seconds(0)
+			for c := range m.s.Candidates(op) {
+				got, floor = append(got, c.Host), max(floor, latency.Of(c.Delay))
+				if exact := m.s.TimeOn(op, c.Host); exact < c.Least || exact > c.Most || exact < floor {
+					t.Fatalf("seed %d, operator %d: %+v takes %v after a floor of %v", seed, op, c, exact, floor)
+				}
+			}
+			want := slices.DeleteFunc(slices.Collect(m.s.Problem().Topology().Hosts()), func(h topology.HostID) bool { return !m.s.Fits(op, h) })
+			if slices.Sort(got); !slices.Equal(got, want) {
+				t.Fatalf("seed %d, operator %d: candidates %v, want %v", seed, op, got, want)
+			}
+		}
+	}
+}
+
+func TestWhatIfExplainsAndAllocatesNothing(t *testing.T) {
+	p := line().Problem(t)
+	s := placement.NewState(p)
+	s.Assign(0, 1)
+	var got placement.Breakdown
+	allocations := testing.AllocsPerRun(100, func() {
+		s.Try(func() bool {
+			s.Assign(1, 0)
+			got = s.Explain(1)
+			return s.Latency(0) == 0
+		})
+	})
+	if want := (placement.Breakdown{Propagation: 10 * ms, Transfer: 4 * ms, Processing: 5 * ms}); got != want || allocations > 0 {
+		t.Errorf("got %+v with %v allocations; want %+v with none", got, allocations, want)
+	}
+	if got := s.Bandwidth(p.Topology().Route(0, 2)); got != 4*topology.Mbps {
+		t.Errorf("a second stream on a–b would get %v", got)
+	}
+}

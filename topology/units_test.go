@@ -1,0 +1,85 @@
+package topology_test
+
+import (
+	"encoding"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/edgesched/edgesched/topology"
+)
+
+type quantity interface {
+	encoding.TextUnmarshaler
+	fmt.Stringer
+}
+
+func TestQuantitiesAsText(t *testing.T) {
+	size, rate, cpu := new(topology.Bytes), new(topology.BitRate), new(topology.MIPS)
+	for _, test := range []struct {
+		into       quantity
+		text, want string // want is the value written back, or part of the error
+	}{
+		{size, "64GB", "64GB"},
+		{size, " 1.5 kB ", "1.5kB"},
+		{size, "1KiB", "1.024kB"},
+		{size, "100b", "100B"},
+		{size, "5000TB", "5000TB"},
+		{size, "-100B", "-100B"},
+		{size, "1e3mb", "1GB"},
+		{size, "0.5B", "not a whole number"},
+		{size, "1e30GB", "below 2^63"},
+		{size, "64", "has no unit"},
+		{size, "64Gb", "bits or bytes"},
+		{size, "1,5GB", "not a number"},
+		{size, "10Mbps", "unknown unit"},
+		{rate, "15.192Mbps", "15.192Mbps"},
+		{rate, "0.1 Gbit/s", "100Mbps"},
+		{rate, "010mbps", "10Mbps"},
+		{rate, "0.5bps", "0.5bps"},
+		{rate, "10MBps", "bits or bytes"},
+		{rate, "10MB/s", "unknown unit"},
+		{rate, "1e999bps", "too large"},
+		{rate, "NaNbps", "not a number"},
+		{rate, "", "not a number"},
+		{cpu, "2750 mips", "2750MIPS"},
+	} {
+		if err := test.into.UnmarshalText([]byte(test.text)); err != nil {
+			if !strings.Contains(test.want, " ") || !strings.Contains(err.Error(), test.want) {
+				t.Errorf("%q: got the error %q, want %q", test.text, err, test.want)
+			}
+		} else if got := test.into.String(); got != test.want {
+			t.Errorf("%q: got %q, want %q", test.text, got, test.want)
+		}
+	}
+}
+
+func roundTrip[T interface {
+	comparable
+	encoding.TextMarshaler
+}, P interface {
+	*T
+	encoding.TextUnmarshaler
+}](t *testing.T, want T) {
+	t.Helper()
+	var got T
+	text, err := want.MarshalText()
+	if err == nil {
+		err = P(&got).UnmarshalText(text)
+	}
+	if err != nil || got != want {
+		t.Fatalf("%s came back as %v, %v", text, got, err)
+	}
+}
+
+func TestQuantitiesRoundTripExactly(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		v := random.Float64() * math.Pow10(random.IntN(600)-300)
+		roundTrip(t, topology.BitRate(v))
+		roundTrip(t, topology.MIPS(v))
+		roundTrip(t, topology.Bytes(random.Int64()>>random.IntN(63)))
+	}
+}
