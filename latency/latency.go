@@ -47,13 +47,13 @@ func Delivery(transfer Seconds, delay time.Duration) Seconds { return transfer +
 // Work is in millions of instructions per event. On 3000 MIPS, each of 3
 // operators with a work of 0.1 handles 10,000 events per second.
 func ServiceRate(work float64, cpu topology.MIPS, tenants int) float64 {
-	return float64(cpu) / (work * float64(tenants))
+	return float64(1 / Processing(work, cpu, tenants))
 }
 
 // Processing is Equation 7, per event: the inverse of the [ServiceRate]. On
 // 3000 MIPS, each of 3 operators with a work of 0.1 takes 0.1 ms.
 func Processing(work float64, cpu topology.MIPS, tenants int) Seconds {
-	return Seconds(1 / math.Abs(ServiceRate(work, cpu, tenants))) // A work of -0 is still no work.
+	return Seconds(work * float64(tenants) / float64(cpu))
 }
 
 // EndToEnd is Equation 8, one operator at a time: the time from a source to the

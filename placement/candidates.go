@@ -62,7 +62,7 @@ func (s *State) candidatesOutward(id OperatorID, from topology.SwitchID, yield f
 		share := shareRange{unlimited, unlimited}
 		if at.Hops > 0 {
 			before := shares[at.Previous]
-			share = shareRange{min(before.least, s.linkShare(at.Link, ownFlows)), min(before.most, s.linkShare(at.Link, 1))}
+			share = shareRange{lesser(before.least, s.linkShare(at.Link, ownFlows)), lesser(before.most, s.linkShare(at.Link, 1))}
 		}
 		shares[at.Switch] = share
 		for host := range s.p.top.HostsAt(at.Switch) {

@@ -45,7 +45,7 @@ func (s *State) explainApplication(id ApplicationID) (ApplicationResult, error) 
 	p, app := s.p, &s.p.apps[id]
 	last, longest := s.finishTimes(id)
 	if longest >= faulty {
-		first := app.first + OperatorID(slices.IndexFunc(s.finish, func(t latency.Seconds) bool { return t >= faulty }))
+		first := app.first + OperatorID(slices.IndexFunc(s.finishes, func(f finish) bool { return f.time >= faulty }))
 		return ApplicationResult{}, fmt.Errorf("%s: the latency model gives it or its input a time that is negative or NaN", p.path(first))
 	}
 	r := ApplicationResult{Name: app.name, SLA: app.sla, Latency: longest.Duration(), Slack: app.sla - longest.Duration()}
@@ -67,7 +67,7 @@ func (s *State) criticalPath(app *application, last OperatorID) ([]string, Break
 	var propagation, transfer latency.Seconds
 	path := append(make([]string, 0, len(app.declared)+1), s.p.operators[last].Name)
 	for op, atSource := last, false; !atSource; {
-		i, _ := s.slowestInput(op, app.first)
+		i := s.finishes[op-app.first].input
 		t, delay := s.crossing(i)
 		propagation, transfer = propagation+latency.Of(delay), transfer+t
 		in := &s.p.streams[i]
@@ -75,7 +75,7 @@ func (s *State) criticalPath(app *application, last OperatorID) ([]string, Break
 	}
 	slices.Reverse(path)
 	// Rounding running totals, not parts, makes the parts add up to the latency.
-	total := s.finish[last-app.first].Duration()
+	total := s.finishes[last-app.first].time.Duration()
 	network := min((propagation + transfer).Duration(), total)
 	delay := min(propagation.Duration(), network)
 	return path, Breakdown{delay, network - delay, total - network}

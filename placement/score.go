@@ -45,8 +45,23 @@ type nanowatts int64
 
 func (n nanowatts) watts() power.Watts { return power.Watts(n) / 1e9 }
 
-// Power returns the draw of all hosts, to the nanowatt, in constant time.
-func (s *State) Power() power.Watts { return s.power.watts() }
+// Power returns the draw of all hosts, to the nanowatt. It looks only at those
+// whose load has changed since the last call.
+func (s *State) Power() power.Watts {
+	for _, host := range s.stale {
+		l, now := &s.loads[host], nanowatts(s.HostPower(host)*1e9+0.5)
+		s.power += now - l.power
+		l.power, l.stale = now, false
+	}
+	s.stale = s.stale[:0]
+	return s.power.watts()
+}
+
+func (s *State) markStale(host topology.HostID) {
+	if l := &s.loads[host]; !l.stale {
+		l.stale, s.stale = true, append(s.stale, host)
+	}
+}
 
 // HostPower returns the draw of one host, by Equations 2 and 3 or the host's
 // own curve. A host that is over capacity draws what it would at full load.
@@ -62,10 +77,4 @@ func (s *State) utilization(host topology.HostID) float64 {
 		return u
 	}
 	return 1
-}
-
-func (s *State) updatePower(host topology.HostID) {
-	now := nanowatts(s.HostPower(host)*1e9 + 0.5)
-	s.power += now - s.loads[host].power
-	s.loads[host].power = now
 }

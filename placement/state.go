@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -18,14 +17,15 @@ type State struct {
 	hostOf []topology.HostID // by operator; nowhere if it is unplaced
 	loads  []hostLoad
 	power  nanowatts         // the sum over loads
+	stale  []topology.HostID // the hosts whose load has changed since their power was added
 	routes []*topology.Route // by stream; nil unless both ends are placed and connected
 	flows  []int32           // by link: the routes that cross it
 
 	tries   int    // the depth of nested calls of Try
 	journal []undo // what those calls have changed
 
-	finish []latency.Seconds // scratch for Latency, by operator of one application
-	shares []shareRange      // scratch for Candidates, by switch
+	finishes []finish     // scratch for Latency, by operator of one application
+	shares   []shareRange // scratch for Candidates, by switch
 }
 
 const nowhere topology.HostID = -1
@@ -33,6 +33,7 @@ const nowhere topology.HostID = -1
 type hostLoad struct {
 	load
 	power nanowatts
+	stale bool
 }
 
 type undo struct {
@@ -48,9 +49,10 @@ func NewState(p *Problem) *State {
 		loads:  make([]hostLoad, len(p.hosts)),
 		routes: make([]*topology.Route, len(p.streams)),
 		flows:  make([]int32, len(p.bandwidth)),
+		stale:  make([]topology.HostID, 0, len(p.hosts)),
 	}
 	for host := range p.top.Hosts() {
-		s.updatePower(host)
+		s.markStale(host)
 	}
 	for i := range p.operators {
 		if op := &p.operators[i]; op.Pinned {
@@ -65,7 +67,7 @@ func NewState(p *Problem) *State {
 func (s *State) Clone() *State {
 	return &State{
 		p: s.p, hostOf: slices.Clone(s.hostOf), loads: slices.Clone(s.loads), power: s.power,
-		routes: slices.Clone(s.routes), flows: slices.Clone(s.flows),
+		stale: slices.Clone(s.stale), routes: slices.Clone(s.routes), flows: slices.Clone(s.flows),
 	}
 }
 
@@ -152,11 +154,11 @@ func (s *State) move(id OperatorID, to topology.HostID) {
 	op := &s.p.operators[id]
 	if from := s.hostOf[id]; from != nowhere {
 		s.loads[from].add(op, -1)
-		s.updatePower(from)
+		s.markStale(from)
 	}
 	if s.hostOf[id] = to; to != nowhere {
 		s.loads[to].add(op, 1)
-		s.updatePower(to)
+		s.markStale(to)
 	}
 	for _, stream := range op.touching {
 		s.reroute(stream)

@@ -9,7 +9,7 @@ import (
 )
 
 // never stands in for an endless time, so that sums and differences stay numbers.
-var never = latency.Of(latency.Never)
+const never latency.Seconds = 1e10
 
 // Latency is Equation 8: the time that one event takes on the slowest path from
 // a source through a sink. Operators that are not placed yet, and their streams,
@@ -19,37 +19,45 @@ func (s *State) Latency(app ApplicationID) time.Duration {
 	return longest.Duration()
 }
 
-// finishTimes fills s.finish, and returns the last operator to finish and when.
+// A finish is when an operator is done with an event that came the slowest way.
+type finish struct {
+	time  latency.Seconds
+	input int // the stream that ends that way
+}
+
+// finishTimes fills s.finishes, and returns the last operator to finish and when.
 func (s *State) finishTimes(id ApplicationID) (last OperatorID, longest latency.Seconds) {
-	app := &s.p.apps[id]
-	s.finish = s.finish[:0]
-	for op := app.first; op < app.end; op++ {
-		_, finish := s.slowestInput(op, app.first)
-		if s.finish = append(s.finish, finish); finish >= longest {
-			last, longest = op, finish
+	p, first := s.p, s.p.apps[id].first
+	operators := p.operators[first:p.apps[id].end]
+	if cap(s.finishes) < len(operators) {
+		s.finishes = make([]finish, len(operators))
+	}
+	finishes := s.finishes[:len(operators)]
+	for n, host := range s.hostOf[first:][:len(operators)] {
+		op, slowest := &operators[n], finish{time: -1}
+		var processing latency.Seconds
+		if host != nowhere && p.paper {
+			processing = p.paperProcessing(op, host, &s.loads[host].load) // Inlined, unlike the next.
+		} else if host != nowhere {
+			processing = p.processing(op, host, &s.loads[host].load)
+		}
+		for i := op.firstInput; i < op.endInput; i++ {
+			var upstream, delivery latency.Seconds
+			if in := &p.streams[i]; !in.FromSource {
+				upstream = finishes[in.From-first].time
+			}
+			if route := s.routes[i]; route == nil || route.Hops() > 0 {
+				delivery = latency.Delivery(s.crossing(i))
+			}
+			if t := latency.EndToEnd(upstream, delivery, processing); t > slowest.time {
+				slowest = finish{t, i}
+			}
+		}
+		if finishes[n] = slowest; slowest.time >= longest {
+			last, longest = first+OperatorID(n), slowest.time
 		}
 	}
 	return last, longest
-}
-
-// slowestInput returns the stream by which an operator finishes last, and when.
-// s.finish must hold the operators before it, from first on.
-func (s *State) slowestInput(id, first OperatorID) (stream int, finish latency.Seconds) {
-	op, processing := &s.p.operators[id], s.processing(id)
-	finish = -1
-	for i := op.firstInput; i < op.endInput; i++ {
-		var upstream, delivery latency.Seconds
-		if in := &s.p.streams[i]; !in.FromSource {
-			upstream = s.finish[in.From-first]
-		}
-		if route := s.routes[i]; route == nil || route.Hops() > 0 {
-			delivery = latency.Delivery(s.crossing(i))
-		}
-		if t := latency.EndToEnd(upstream, delivery, processing); t > finish {
-			stream, finish = i, t
-		}
-	}
-	return stream, finish
 }
 
 // crossing returns the transfer time and the delay of a stream as it is routed.
@@ -69,7 +77,7 @@ func (p *Problem) transfer(stream *StreamInfo, share topology.BitRate, delay tim
 	case hops == 0:
 		return 0
 	case p.paper:
-		return usable(latency.Transfer(stream.EventSize, share))
+		return finite(latency.Transfer(stream.EventSize, share))
 	}
 	return usable(p.options.Latency.Transfer(latency.Flow{
 		Rate: stream.Rate, EventSize: stream.EventSize, Bandwidth: share, Delay: delay, Hops: hops,
@@ -86,11 +94,15 @@ func (s *State) processing(op OperatorID) latency.Seconds {
 
 func (p *Problem) processing(op *operator, host topology.HostID, l *load) latency.Seconds {
 	if p.paper {
-		return usable(latency.Processing(op.Work, p.hosts[host].cpu, l.tenants))
+		return p.paperProcessing(op, host, l)
 	}
 	return usable(p.options.Latency.Processing(latency.Task{
 		Rate: op.Rate, Work: op.Work, Host: host, CPU: p.hosts[host].cpu, Load: l.cpu.mips(), Tenants: l.tenants,
 	}))
+}
+
+func (p *Problem) paperProcessing(op *operator, host topology.HostID, l *load) latency.Seconds {
+	return finite(latency.Processing(op.Work, p.hosts[host].cpu, l.tenants))
 }
 
 // faulty stands in for a time that is NaN or negative. Placers see it as very
@@ -98,13 +110,17 @@ func (p *Problem) processing(op *operator, host topology.HostID, l *load) latenc
 const faulty latency.Seconds = 1e100
 
 func usable(t latency.Seconds) latency.Seconds {
-	switch {
-	case t > never:
-		return never
-	case t >= 0:
-		return t
+	if t >= 0 {
+		return finite(t)
 	}
 	return faulty
+}
+
+func finite(t latency.Seconds) latency.Seconds {
+	if t > never {
+		return never
+	}
+	return t
 }
 
 // Bandwidth returns Ω for one more stream on a route: its smallest share of any
@@ -115,7 +131,7 @@ func (s *State) Bandwidth(route *topology.Route) topology.BitRate { return s.sha
 func (s *State) share(route *topology.Route, extraFlows int32) topology.BitRate {
 	smallest := topology.BitRate(math.Inf(1))
 	for link := range route.Links() {
-		smallest = min(smallest, s.linkShare(link, extraFlows))
+		smallest = lesser(smallest, s.linkShare(link, extraFlows))
 	}
 	return smallest
 }
@@ -155,4 +171,12 @@ func (s *State) TimeOn(op OperatorID, host topology.HostID) (t latency.Seconds) 
 		return false
 	})
 	return t
+}
+
+// lesser is min without the care for NaN, which costs time on every link.
+func lesser(a, b topology.BitRate) topology.BitRate {
+	if b < a {
+		return b
+	}
+	return a
 }

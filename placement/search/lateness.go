@@ -1,0 +1,166 @@
+package search
+
+import (
+	"slices"
+	"time"
+
+	"github.com/edgesched/edgesched/placement"
+)
+
+// A trackedApp is an application whose latency a walk keeps up to date.
+type trackedApp struct {
+	id        placement.ApplicationID
+	sla       time.Duration
+	latency   time.Duration
+	penalty   float64
+	footprint footprint
+
+	// What the change under trial would make of the above.
+	nextLatency   time.Duration
+	nextFootprint footprint
+}
+
+// A footprint is a Bloom filter of the hosts and links that an application
+// uses. Applications can slow each other only if their footprints overlap.
+type footprint [8]uint64
+
+func (f *footprint) add(key int) {
+	bit := uint32(key) * 0x9E3779B9 >> 23
+	f[bit/64] |= 1 << (bit % 64)
+}
+
+func (f *footprint) addAll(other *footprint) {
+	for i := range f {
+		f[i] |= other[i]
+	}
+}
+
+func (f *footprint) overlaps(other *footprint) bool {
+	var common uint64
+	for i := range f {
+		common |= f[i] & other[i]
+	}
+	return common != 0
+}
+
+func (w *walk) footprint(app placement.ApplicationID) (f footprint) {
+	for op := range w.p.Operators(app) {
+		host := w.draft.hostOf[op]
+		f.add(2 * int(host))
+		for in := range w.p.Inputs(op) {
+			from, _ := w.state.Origin(in)
+			for link := range w.top.Route(from, w.top.SwitchOf(host)).Links() {
+				f.add(2*int(link) + 1)
+			}
+		}
+	}
+	return f
+}
+
+// tryLatencies makes the drafted change in the state, and keeps it if it adds
+// no more than allowance to the penalties for lateness.
+func (w *walk) tryLatencies(allowance float64) bool {
+	var touched footprint
+	w.changed = w.changed[:0]
+	for _, c := range w.draft.changes {
+		if i := w.slot[w.operators[c.op].app]; !slices.Contains(w.changed, i) {
+			w.changed = append(w.changed, i)
+			touched.addAll(&w.tracked[i].footprint)
+		}
+	}
+	moved := len(w.changed)
+	// At best, every application that shares something with the moved ones is cured.
+	for i := range w.tracked {
+		if app := &w.tracked[i]; app.penalty > 0 && app.footprint.overlaps(&touched) {
+			if allowance += app.penalty; !slices.Contains(w.changed[:moved], int32(i)) {
+				w.changed = append(w.changed, int32(i))
+			}
+		}
+	}
+	if !w.mayAfford(allowance, w.changed[:moved]) {
+		return false
+	}
+	affordable := func(i int32) bool {
+		app := &w.tracked[i]
+		app.nextLatency = w.state.Latency(app.id)
+		allowance -= w.lateness(app.nextLatency, app.sla)
+		return allowance >= 0
+	}
+	kept := w.state.Try(func() bool {
+		for _, c := range w.draft.changes {
+			w.state.Assign(c.op, w.draft.hostOf[c.op])
+		}
+		for _, i := range w.changed {
+			if !affordable(i) {
+				return false
+			}
+		}
+		for _, i := range w.changed[:moved] {
+			app := &w.tracked[i]
+			app.nextFootprint = w.footprint(app.id)
+			touched.addAll(&app.nextFootprint)
+		}
+		for i := range int32(len(w.tracked)) {
+			if app := &w.tracked[i]; app.footprint.overlaps(&touched) && !slices.Contains(w.changed, i) {
+				allowance += app.penalty
+				if w.changed = append(w.changed, i); !affordable(i) {
+					return false
+				}
+			}
+		}
+		return true
+	})
+	if kept {
+		w.adoptLatencies(moved)
+	}
+	return kept
+}
+
+// mayAfford judges the moved applications by propagation alone, which is a floor
+// under any model and costs the state nothing.
+func (w *walk) mayAfford(allowance float64, moved []int32) bool {
+	for _, i := range moved {
+		if allowance < 0 {
+			break
+		}
+		allowance -= w.lateness(w.propagation(w.tracked[i].id), w.tracked[i].sla)
+	}
+	return allowance >= 0
+}
+
+// propagation follows each operator's first input, as drafted.
+func (w *walk) propagation(app placement.ApplicationID) (longest time.Duration) {
+	hostOf := w.draft.hostOf
+	w.arrivals = w.arrivals[:0]
+	for id := range w.p.Operators(app) {
+		op, arrival := &w.operators[id], time.Duration(0)
+		from, to := op.source, w.top.SwitchOf(hostOf[id])
+		if op.upstream >= 0 {
+			from, arrival = w.top.SwitchOf(hostOf[op.upstream]), w.arrivals[len(w.arrivals)-int(id-op.upstream)]
+		}
+		if from != to {
+			delay, _ := w.top.Delay(from, to)
+			arrival += delay
+		}
+		w.arrivals, longest = append(w.arrivals, arrival), max(longest, arrival)
+	}
+	return longest
+}
+
+func (w *walk) adoptLatencies(moved int) {
+	for n, i := range w.changed {
+		app := &w.tracked[i]
+		if n < moved {
+			app.footprint = app.nextFootprint
+		}
+		if app.latency > app.sla {
+			w.now.Violations--
+		}
+		if app.nextLatency > app.sla {
+			w.now.Violations++
+		}
+		penalty := w.lateness(app.nextLatency, app.sla)
+		w.penalty += penalty - app.penalty
+		app.latency, app.penalty = app.nextLatency, penalty
+	}
+}

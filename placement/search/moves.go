@@ -1,0 +1,178 @@
+package search
+
+import (
+	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/topology"
+)
+
+// A run is consecutive operators of one application on one host.
+type run struct {
+	first, last placement.OperatorID
+	host        topology.HostID
+}
+
+var (
+	pSwapHosts = tune("PSH", 0.05)
+	pRelay     = tune("PRL", 0.05)
+	pEject     = tune("PEJ", 0.8)
+	pAdjacent  = tune("PADJ", 0.45)
+	pBack      = tune("PBACK", 0.4)
+	nearN      = int(tune("NEAR", 12))
+)
+
+// propose drafts one random change.
+func (w *walk) propose() {
+	op := w.free[w.random.below(len(w.free))]
+	switch kind := w.random.fraction(); {
+	case kind < pSwapHosts:
+		w.swapHosts(op)
+	case kind < pSwapHosts+pRelay:
+		w.relay(w.operators[op].app)
+	default:
+		w.shift(op)
+	}
+}
+
+func (w *walk) runOf(op placement.OperatorID) run {
+	hostOf := w.draft.hostOf
+	r := run{op, op, hostOf[op]}
+	for !w.operators[r.first].first && hostOf[r.first-1] == r.host {
+		r.first--
+	}
+	for !w.operators[r.last].last && hostOf[r.last+1] == r.host {
+		r.last++
+	}
+	return r
+}
+
+// shift moves part of an operator's run and then, a few times over, part of a
+// run on the host that this has overloaded. If the second goes where the first
+// came from, the two have swapped.
+func (w *walk) shift(op placement.OperatorID) {
+	vacated := nowhere
+	for range 4 {
+		part, neighbor := w.partOfRun(op)
+		var to topology.HostID
+		switch {
+		case vacated != nowhere && w.random.fraction() < pBack:
+			to = vacated
+		case neighbor != nowhere && w.random.fraction() < pAdjacent:
+			to = neighbor
+		default:
+			to = w.hostNear(part, neighbor)
+		}
+		for op := part.first; op <= part.last; op++ {
+			w.draft.move(op, to)
+		}
+		if vacated == nowhere {
+			vacated = part.host
+		}
+		if w.draft.excessOn(to) == 0 || w.random.fraction() > pEject {
+			return
+		}
+		var found bool
+		if op, found = w.tenantOf(to); !found {
+			return
+		}
+	}
+}
+
+// partOfRun returns the head, the tail or the whole of an operator's run, and
+// the host of the run next to that part, or nowhere.
+func (w *walk) partOfRun(op placement.OperatorID) (part run, neighbor topology.HostID) {
+	part = w.runOf(op)
+	choice := w.random.below(32)
+	head := choice%2 == 0
+	neighbor = nowhere
+	if head && !w.operators[part.first].first {
+		neighbor = w.draft.hostOf[part.first-1]
+	} else if !head && !w.operators[part.last].last {
+		neighbor = w.draft.hostOf[part.last+1]
+	}
+	switch choice /= 2; {
+	case choice < 4:
+	case choice < 5:
+		part.first, part.last = op, op
+	case choice < 10 && head:
+		part.last = part.first
+	case choice < 10:
+		part.first = part.last
+	case head:
+		part.last = op
+	default:
+		part.first = op
+	}
+	return part, neighbor
+}
+
+// hostNear draws a host near a run, its neighbor or its sensor, or now and then
+// any host.
+func (w *walk) hostNear(r run, neighbor topology.HostID) topology.HostID {
+	at := w.top.SwitchOf(r.host)
+	switch choice := w.random.below(32); {
+	case choice == 0:
+		return topology.HostID(w.random.below(len(w.hosts)))
+	case choice < 16 && neighbor != nowhere:
+		at = w.top.SwitchOf(neighbor)
+	case choice < 16:
+		at = w.sensor(w.operators[r.first].app)
+	}
+	return w.drawNear(at, r.host)
+}
+
+func (w *walk) drawNear(at topology.SwitchID, except topology.HostID) topology.HostID {
+	near := w.near[at]
+	if near == nil {
+		for host := range w.top.HostsByDelay(at) {
+			if near = append(near, host); len(near) == nearN {
+				break
+			}
+		}
+		w.near[at] = near
+	}
+	i := min(w.random.below(len(near)), w.random.below(len(near)))
+	if near[i] == except {
+		i = (i + 1) % len(near)
+	}
+	return near[i]
+}
+
+// tenantOf draws a free operator that was on a host before the draft.
+func (w *walk) tenantOf(host topology.HostID) (op placement.OperatorID, found bool) {
+	tenants := w.draft.tenants[host]
+	if len(tenants) == 0 {
+		return 0, false
+	}
+	op = tenants[w.random.below(len(tenants))]
+	return op, w.draft.hostOf[op] == host
+}
+
+// swapHosts exchanges the contents of an operator's host and one nearby, or
+// empties the one into the other.
+func (w *walk) swapHosts(op placement.OperatorID) {
+	a := w.draft.hostOf[op]
+	b, both := w.hostNear(run{op, op, a}, a), w.random.below(4) > 0
+	for _, op := range w.draft.tenants[a] {
+		w.draft.move(op, b)
+	}
+	if both {
+		for _, op := range w.draft.tenants[b] {
+			w.draft.move(op, a)
+		}
+	}
+}
+
+// relay lays out a whole application afresh, filling one host after another.
+func (w *walk) relay(app placement.ApplicationID) {
+	host := w.drawNear(w.sensor(app), nowhere)
+	for op := range w.p.Operators(app) {
+		if !w.operators[op].free {
+			continue
+		}
+		w.draft.move(op, host)
+		for try := 0; try < 3 && w.draft.excessOn(host) > 0; try++ {
+			host = w.drawNear(w.top.SwitchOf(host), host)
+			w.draft.move(op, host)
+		}
+	}
+}
