@@ -24,3 +24,12 @@ func BenchmarkGenerate(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkRead(b *testing.B) {
+	s, _ := generate(b, options{Grid: 100, Hosts: 3000, Applications: 1000})
+	text := written(b, s)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		read(b, text)
+	}
+}

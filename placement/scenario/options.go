@@ -87,6 +87,9 @@ func (o GenerateOptions) check() error {
 	if !(o.Occupancy >= 0 && o.Occupancy <= 1) {
 		faults = append(faults, fmt.Errorf("the occupancy is %v; want a fraction up to 1, such as 0.5", o.Occupancy))
 	}
+	if len(o.Network.Switches) == 0 && len(o.Network.Links) > 0 {
+		faults = append(faults, errors.New("the network has no switches"))
+	}
 	if o.Grid != 0 && len(o.Network.Switches) > 0 {
 		faults = append(faults, errors.New("both a grid and a network are given; choose one"))
 	}

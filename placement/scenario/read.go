@@ -43,7 +43,7 @@ func parse(r io.Reader) (root *jsondoc.Object, isDataset bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	// Looking is done on a copy, which keeps these names out of later messages.
+	// The probe is an object of its own, to keep these names out of later messages.
 	switch probe := value.Object(); {
 	case probe.Optional("NetworkSwitch").Present():
 		return probe, true, nil

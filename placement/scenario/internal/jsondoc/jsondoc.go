@@ -45,14 +45,14 @@ func Parse(text []byte) (Value, error) {
 	return Value{doc: d, start: start}, nil
 }
 
-// withoutPythonWords returns the text with a number of the same length in place
+// withoutPythonWords returns the text with a value of the same length in place
 // of each Infinity and NaN. Those inside strings are harmless to replace too,
 // since the copy serves only to check the syntax.
 func (d *document) withoutPythonWords() []byte {
 	text := d.text
-	for _, word := range []string{"Infinity", "NaN"} {
+	for _, word := range []string{"-Infinity", "Infinity", "NaN"} {
 		if bytes.Contains(text, []byte(word)) {
-			text = bytes.ReplaceAll(text, []byte(word), fmt.Appendf(nil, "%-*d", len(word), 0))
+			text = bytes.ReplaceAll(text, []byte(word), fmt.Appendf(nil, "%-*s", len(word), "[]"))
 		}
 	}
 	return text
