@@ -1,0 +1,86 @@
+// Package graphml reads the switches and links of a network from GraphML, as
+// the Internet Topology Zoo and NetworkX write it.
+//
+// Few files say all that a network needs. What is lacking is filled in from the
+// [Options] and reported in [Network.Notes]. docs/formats.md has the details.
+package graphml
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/edgesched/edgesched/topology"
+)
+
+// Options supply what a file leaves out.
+type Options struct {
+	// DefaultDelay is for a link with no delay and an end that has no latitude
+	// and longitude. Zero means 10 ms.
+	DefaultDelay time.Duration
+	// DefaultBandwidth is for a link with no bandwidth. Zero means 100 Mbit/s.
+	DefaultBandwidth topology.BitRate
+	// DelayUnit is what a delay of 1, with no unit, means. Zero means 1 ms.
+	DelayUnit time.Duration
+	// BandwidthUnit is what a bandwidth of 1 means. Zero means 1 Mbit/s.
+	BandwidthUnit topology.BitRate
+}
+
+// A Network is what a file holds.
+type Network struct {
+	Spec topology.Spec // without hosts
+	// Geographic says that the switches' X and Y are degrees east and north.
+	Geographic bool
+	Notes      []string // what had to be assumed, a line for each kind, to show to the user
+}
+
+// Read reads a file of at most 64 MiB that holds one graph. Nil options are the
+// defaults. An error gives the line of the first mistake.
+//
+// A switch is named by its label, or else by its id; a label that repeats gets
+// the id appended. A link's delay is its attribute "delay" or "latency", or else
+// the time that light in fiber takes between its ends. Its bandwidth is
+// "bandwidth", "capacity" or the Zoo's "LinkSpeedRaw".
+func Read(r io.Reader, options *Options) (*Network, error) {
+	o := *cmp.Or(options, &Options{})
+	for _, v := range []float64{float64(o.DefaultDelay), float64(o.DelayUnit), float64(o.DefaultBandwidth), float64(o.BandwidthUnit)} {
+		if !(v >= 0 && v <= math.MaxFloat64) {
+			return nil, fmt.Errorf("the options %+v must be positive and finite", o)
+		}
+	}
+	doc, err := parse(r)
+	if err != nil {
+		return nil, err
+	}
+	b := builder{options: o, index: make(map[string]int, len(doc.nodes))}
+	if err := b.addSwitches(doc.nodes); err != nil {
+		return nil, err
+	}
+	if err := b.addLinks(doc.edges); err != nil {
+		return nil, err
+	}
+	b.guessPositions()
+	return &b.Network, nil
+}
+
+// A builder turns a document into a network.
+type builder struct {
+	Network
+	options   Options
+	index     map[string]int // of each node's id
+	located   []bool         // by switch: the file gives its position
+	neighbors [][]int
+}
+
+// note reports that count of a total were treated in some way, if any were.
+func (b *builder) note(count, total int, things, treatment string) {
+	switch count {
+	case 0:
+	case total:
+		b.Notes = append(b.Notes, fmt.Sprintf("all %s %s", things, treatment))
+	default:
+		b.Notes = append(b.Notes, fmt.Sprintf("%d of %d %s %s", count, total, things, treatment))
+	}
+}

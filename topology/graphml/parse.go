@@ -1,0 +1,239 @@
+package graphml
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize = 64 << 20
+	maxDepth    = 100
+)
+
+// A document is the nodes and edges of a file, with their attributes as text.
+type document struct{ nodes, edges []*element }
+
+// An element is a node or an edge.
+type element struct {
+	kind               string
+	line               int
+	id, source, target string
+	directed           bool
+	data, defaults     map[string]string // by attribute name, in lower case
+}
+
+// get returns the first of the attributes that the element has, or else that has
+// a default. Empty text and NaN are how exporters write that there is none.
+func (e *element) get(names ...string) (name, value string) {
+	for _, values := range []map[string]string{e.data, e.defaults} {
+		for _, name := range names {
+			if v := values[name]; v != "" && !strings.EqualFold(v, "nan") {
+				return name, v
+			}
+		}
+	}
+	return "", ""
+}
+
+func (e *element) errorf(format string, args ...any) error {
+	what := fmt.Sprintf("node %.40q", e.id)
+	if e.kind == "edge" {
+		what = fmt.Sprintf("edge %.40q to %.40q", e.source, e.target)
+	}
+	return fmt.Errorf("line %d: %s: %w", e.line, what, fmt.Errorf(format, args...))
+}
+
+func parse(r io.Reader) (*document, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", maxFileSize>>20)
+	}
+	p := parser{
+		Decoder:  xml.NewDecoder(bytes.NewReader(text)),
+		names:    map[string]string{},
+		defaults: map[string]map[string]string{"node": {}, "edge": {}},
+	}
+	p.CharsetReader = decodeCharset
+	if _, err := p.content(p.root); err != nil {
+		var syntax *xml.SyntaxError
+		if errors.As(err, &syntax) {
+			return nil, fmt.Errorf("line %d: not valid XML: %.200s", syntax.Line, syntax.Msg)
+		}
+		line, _ := p.InputPos()
+		return nil, fmt.Errorf("line %d: %w", line, err)
+	}
+	if len(p.nodes) == 0 {
+		return nil, errors.New("no nodes: expected <graphml> with a <graph> of <node> and <edge> elements")
+	}
+	return &p.document, nil
+}
+
+func decodeCharset(name string, r io.Reader) (io.Reader, error) {
+	if strings.HasPrefix(strings.ToLower(name), "utf") {
+		return r, nil // UTF-16 has a byte order mark, and is decoded already.
+	}
+	charset, err := ianaindex.IANA.Encoding(name)
+	if err != nil || charset == nil {
+		return nil, errors.New("unknown encoding; save the file as UTF-8")
+	}
+	return charset.NewDecoder().Reader(r), nil
+}
+
+type parser struct {
+	*xml.Decoder
+	document
+	depth    int
+	hasGraph bool
+	names    map[string]string            // of the attribute, by key id
+	defaults map[string]map[string]string // by kind of element, then by attribute name
+}
+
+// content reads to the end of the current element and returns its own text. It
+// hands each child to visit, which must read to the child's end.
+func (p *parser) content(visit func(xml.StartElement) error) (string, error) {
+	if p.depth++; p.depth > maxDepth {
+		return "", fmt.Errorf("elements nest more than %d deep", maxDepth)
+	}
+	defer func() { p.depth-- }()
+	var text []byte
+	for {
+		token, err := p.Token()
+		if errors.Is(err, io.EOF) {
+			return "", nil // Inside an element, the end is a syntax error instead.
+		} else if err != nil {
+			return "", err
+		}
+		switch t := token.(type) {
+		case xml.CharData:
+			text = append(text, t...)
+		case xml.EndElement:
+			return string(bytes.TrimSpace(text)), nil
+		case xml.StartElement:
+			if err := visit(t); err != nil {
+				return "", err
+			}
+		}
+	}
+}
+
+func (p *parser) skip(xml.StartElement) error {
+	_, err := p.content(p.skip)
+	return err
+}
+
+func attribute(e xml.StartElement, name string) string {
+	for _, a := range e.Attr {
+		if a.Name.Local == name {
+			return strings.TrimSpace(a.Value)
+		}
+	}
+	return ""
+}
+
+func (p *parser) root(e xml.StartElement) error {
+	if e.Name.Local != "graphml" {
+		return fmt.Errorf("expected <graphml>, found <%.40s>", e.Name.Local)
+	}
+	_, err := p.content(func(child xml.StartElement) error {
+		switch child.Name.Local {
+		case "key":
+			return p.key(child)
+		case "graph":
+			return p.graph(child)
+		}
+		return p.skip(child)
+	})
+	return err
+}
+
+func (p *parser) key(e xml.StartElement) error {
+	id, domain := attribute(e, "id"), cmp.Or(attribute(e, "for"), "all")
+	name := strings.ToLower(cmp.Or(attribute(e, "attr.name"), id))
+	if earlier, declared := p.names[id]; declared && earlier != name {
+		return fmt.Errorf("the key %.40q is declared twice", id)
+	}
+	p.names[id] = name
+	_, err := p.content(func(child xml.StartElement) error {
+		value, err := p.content(p.skip)
+		for kind, defaults := range p.defaults {
+			if child.Name.Local == "default" && (domain == kind || domain == "all") {
+				defaults[name] = value
+			}
+		}
+		return err
+	})
+	return err
+}
+
+func (p *parser) graph(e xml.StartElement) error {
+	if p.hasGraph {
+		return errors.New("a second or nested <graph>; the file must hold one flat graph")
+	}
+	p.hasGraph = true
+	directed := attribute(e, "edgedefault") == "directed"
+	_, err := p.content(func(child xml.StartElement) error {
+		switch child.Name.Local {
+		case "node":
+			return p.element(child, &p.nodes, false)
+		case "edge":
+			return p.element(child, &p.edges, directed)
+		case "hyperedge":
+			return errors.New("a <hyperedge> is not a link; replace it by a node and edges")
+		}
+		return p.skip(child)
+	})
+	return err
+}
+
+func (p *parser) element(start xml.StartElement, into *[]*element, directed bool) error {
+	e := &element{
+		kind: start.Name.Local, id: attribute(start, "id"),
+		source: attribute(start, "source"), target: attribute(start, "target"),
+		directed: attribute(start, "directed") == "true" || directed && attribute(start, "directed") != "false",
+		defaults: p.defaults[start.Name.Local],
+	}
+	e.line, _ = p.InputPos()
+	*into = append(*into, e)
+	_, err := p.content(func(child xml.StartElement) error {
+		switch child.Name.Local {
+		case "data":
+			return p.data(child, e)
+		case "graph":
+			return p.graph(child)
+		}
+		return p.skip(child)
+	})
+	return err
+}
+
+func (p *parser) data(start xml.StartElement, e *element) error {
+	key := attribute(start, "key")
+	name, declared := p.names[key]
+	if !declared {
+		return fmt.Errorf("no <key> before the graph declares %.40q", key)
+	}
+	value, err := p.content(p.skip)
+	if !meaningful[name] {
+		return err
+	}
+	if earlier, given := e.data[name]; given && earlier != value {
+		return fmt.Errorf("the attribute %.40q is given twice", name)
+	}
+	if e.data == nil {
+		e.data = map[string]string{}
+	}
+	e.data[name] = value
+	return err
+}

@@ -1,0 +1,122 @@
+package graphml
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/edgesched/edgesched/topology"
+)
+
+func (b *builder) addSwitches(nodes []*element) error {
+	b.Geographic = slices.ContainsFunc(nodes, func(n *element) bool {
+		_, latitude := n.get(latitudeNames...)
+		_, longitude := n.get(longitudeNames...)
+		return latitude != "" && longitude != ""
+	})
+	axes := [2]axis{{xNames, math.MaxFloat64}, {yNames, math.MaxFloat64}}
+	if b.Geographic {
+		axes = [2]axis{{longitudeNames, 360}, {latitudeNames, 90}}
+	}
+	for i, n := range nodes {
+		if n.id == "" {
+			return n.errorf("it has no id")
+		}
+		if _, taken := b.index[n.id]; taken {
+			return n.errorf("the id is used twice")
+		}
+		x, hasX, errX := axes[0].read(n)
+		y, hasY, errY := axes[1].read(n)
+		if err := cmp.Or(errX, errY); err != nil {
+			return err
+		}
+		b.index[n.id], b.located = i, append(b.located, hasX && hasY)
+		b.Spec.Switches = append(b.Spec.Switches, topology.Switch{X: x, Y: y})
+	}
+	for i, name := range switchNames(nodes) {
+		b.Spec.Switches[i].Name = name
+	}
+	return nil
+}
+
+// An axis is one of the two coordinates.
+type axis struct {
+	names []string
+	limit float64
+}
+
+func (a axis) read(node *element) (v float64, given bool, err error) {
+	name, text := node.get(a.names...)
+	if text == "" {
+		return 0, false, nil
+	}
+	v, ok := number(text)
+	if !ok {
+		return 0, false, node.errorf("%s %.40q is not a number such as 12.5", name, text)
+	}
+	if math.Abs(v) > a.limit {
+		return 0, false, node.errorf("%s %v is not within ±%v degrees", name, v, a.limit)
+	}
+	return v, true, nil
+}
+
+// switchNames gives each node a name of its own.
+func switchNames(nodes []*element) []string {
+	names, uses := make([]string, len(nodes)), make(map[string]int, len(nodes))
+	for i, n := range nodes {
+		_, label := n.get(labelNames...)
+		names[i] = cmp.Or(strings.Join(strings.Fields(label), " "), n.id)
+		uses[names[i]]++
+	}
+	for i, n := range nodes {
+		if uses[names[i]] > 1 {
+			for uses[names[i]] > 0 {
+				names[i] += "#" + n.id
+			}
+			uses[names[i]] = 1
+		}
+	}
+	return names
+}
+
+// guessPositions puts each switch without a position amid its neighbors, working
+// outward from those that have one, so that siting and maps make sense.
+func (b *builder) guessPositions() {
+	var known []int
+	for i, located := range b.located {
+		if located {
+			known = append(known, i)
+		}
+	}
+	switches := b.Spec.Switches
+	if known == nil {
+		b.note(len(switches), len(switches), "nodes", "lack a position")
+	} else {
+		b.note(len(switches)-len(known), len(switches), "nodes", "lack a position: put beside their neighbors")
+	}
+	centerX, centerY := b.center(known)
+	for next := 0; next < len(known); next++ {
+		for _, i := range b.neighbors[known[next]] {
+			if !b.located[i] {
+				switches[i].X, switches[i].Y = b.center(b.neighbors[i])
+				b.located[i], known = true, append(known, i)
+			}
+		}
+	}
+	for i, located := range b.located {
+		if !located {
+			switches[i].X, switches[i].Y = centerX, centerY
+		}
+	}
+}
+
+// center returns the mean position of those of the switches that have one.
+func (b *builder) center(switches []int) (x, y float64) {
+	switches = slices.DeleteFunc(slices.Clone(switches), func(i int) bool { return !b.located[i] })
+	for _, i := range switches {
+		s, n := b.Spec.Switches[i], float64(len(switches))
+		x, y = x+s.X/n, y+s.Y/n
+	}
+	return x, y
+}
