@@ -1,0 +1,171 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/edgesched/edgesched/examples/internal/comparison"
+	"github.com/edgesched/edgesched/placement/scenario"
+	"github.com/edgesched/edgesched/topology"
+	"github.com/edgesched/edgesched/topology/graphml"
+)
+
+const maxRuns = 100_000
+
+// A config is what the flags ask for.
+type config struct {
+	scenarioFile, networkFile string
+	network                   graphml.Options
+	generate                  scenario.GenerateOptions
+	setup                     comparison.Setup
+	seed                      uint64
+	runs                      int
+	occupancies               []float64
+
+	json                       bool
+	csvFile, saveFile, plotDir string
+}
+
+func (c *config) isSweep() bool { return c.runs > 1 || len(c.occupancies) > 1 }
+
+func parseFlags(args []string, help io.Writer) (*config, error) {
+	c := &config{runs: 1, occupancies: []float64{0}}
+	flags := c.flags()
+	flags.SetOutput(io.Discard)
+	err := errors.Join(flags.Lookup("placers").Value.Set(comparison.DefaultPlacers), flags.Parse(args))
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(help, "Usage: compare [flags]\n\nCompares placers. With no flags, on a scenario like the Lapse paper's.\n\n")
+		flags.SetOutput(help)
+		flags.PrintDefaults()
+		return nil, err
+	case err != nil:
+		return nil, err
+	case flags.NArg() > 0:
+		return nil, fmt.Errorf("unexpected argument %q; a file follows -scenario or -network, and a list has no spaces", flags.Arg(0))
+	}
+	return c, c.checkCombination(flags)
+}
+
+func (c *config) flags() *flag.FlagSet {
+	f := flag.NewFlagSet("compare", flag.ContinueOnError)
+	f.Func("scenario", "read the scenario from `FILE`: edgesched's JSON or an EdgeSimPy dataset", one(&c.scenarioFile, path))
+	f.Func("network", "generate hosts and applications on the network in `FILE`: GraphML or either JSON", one(&c.networkFile, path))
+	f.Func("default-delay", "the `TIME` of a GraphML link with no delay or length (default 10ms)", one(&c.network.DefaultDelay, duration))
+	f.Func("default-bandwidth", "the `RATE` of a GraphML link with no bandwidth (default 100Mbps)", one(&c.network.DefaultBandwidth, bitRate))
+	f.Func("delay-unit", "the `TIME` that a delay of 1 means in the network's file, such as 1ms", one(&c.network.DelayUnit, duration))
+	f.Func("bandwidth-unit", "the `RATE` that a bandwidth of 1 means in the network's file, such as 1Gbps", one(&c.network.BandwidthUnit, bitRate))
+
+	f.Func("grid", "generate a mesh of `N`×N switches (default 9, or to suit the hosts)", one(&c.generate.Grid, count))
+	f.Func("hosts", "generate `N` hosts (default 25 to 81 switches)", one(&c.generate.Hosts, count))
+	f.Func("apps", "generate `N` applications (default 8 to 25 hosts)", one(&c.generate.Applications, count))
+	f.Func("operators", "a `LIST` of chain lengths to draw from (default 8,12,16)", list(&c.generate.Operators, count))
+	f.Func("occupancy", "a `LIST` of shares of the CPU to demand, such as 0.3,0.5,0.7 (default: 5000 events/s)", list(&c.occupancies, share))
+	f.Uint64Var(&c.seed, "seed", 1, "`N` seeds the generator and the placers")
+	f.Func("runs", "repeat with `N` seeds, on all cores, and report means (default 1)", one(&c.runs, count))
+
+	f.Func("placers", fmt.Sprintf("a `LIST` from %s (default all but exact)", comparison.Names()), list(&c.setup.Placers, comparison.Find))
+	f.Func("timeout", fmt.Sprintf("stop each placer after this `TIME`; search and exact give their best so far (default none; %v for exact)",
+		comparison.ExactTimeout), one(&c.setup.Timeout, duration))
+	f.BoolVar(&c.setup.Options.SwitchOffEmptyHosts, "switch-off", false, "hosts without operators draw no power")
+
+	f.BoolVar(&c.json, "json", false, "print JSON in place of the table")
+	f.Func("csv", "write a row for each run of each placer to `FILE`", one(&c.csvFile, path))
+	f.Func("save", "write the scenario to `FILE`", one(&c.saveFile, path))
+	f.Func("plot", "write SVG figures into `DIR`", one(&c.plotDir, path))
+	return f
+}
+
+// checkCombination refuses flags that would have no effect, or would lose data.
+func (c *config) checkCombination(flags *flag.FlagSet) error {
+	var faults []error
+	refuse := func(condition bool, why string, names ...string) {
+		flags.Visit(func(f *flag.Flag) {
+			if condition && slices.Contains(names, f.Name) {
+				faults = append(faults, fmt.Errorf("-%s %s", f.Name, why))
+			}
+		})
+	}
+	refuse(c.scenarioFile != "", "is for generating a scenario, and cannot go with -scenario", "network", "grid", "hosts", "apps", "operators", "occupancy")
+	refuse(c.networkFile != "", "cannot go with -network", "grid")
+	refuse(c.networkFile == "", "needs -network", "default-delay", "default-bandwidth", "delay-unit", "bandwidth-unit")
+	refuse(c.runs > maxRuns/len(c.occupancies), fmt.Sprintf("asks for more than the limit of %d scenarios", maxRuns), "runs")
+	refuse(c.isSweep(), "writes one scenario; choose it with -seed and a single -occupancy, without -runs", "save")
+	for name, output := range map[string]string{"csv": c.csvFile, "save": c.saveFile} {
+		refuse(sameFile(output, c.scenarioFile) || sameFile(output, c.networkFile), "would overwrite the input", name)
+	}
+	refuse(sameFile(c.csvFile, c.saveFile), "and -save name the same file", "csv")
+	return errors.Join(faults...)
+}
+
+// one returns the setter of a flag with one value.
+func one[T any](into *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*into, err = parse(text)
+		return err
+	}
+}
+
+// list returns the setter of a flag with values between commas.
+func list[T any](into *[]T, parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		*into = nil
+		seen := map[string]bool{}
+		for item := range strings.SplitSeq(text, ",") {
+			value, err := parse(strings.TrimSpace(item))
+			if err != nil {
+				return err
+			}
+			if seen[fmt.Sprint(value)] {
+				return fmt.Errorf("%s is given twice", item)
+			}
+			*into, seen[fmt.Sprint(value)] = append(*into, value), true
+		}
+		return nil
+	}
+}
+
+func path(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("want a path")
+	}
+	return text, nil
+}
+
+func count(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return 0, errors.New("want a whole number of at least 1")
+	}
+	return n, nil
+}
+
+func share(text string) (float64, error) {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(v) || v <= 0 || v > 1 {
+		return 0, errors.New("want shares above 0 and up to 1, such as 0.3,0.5")
+	}
+	return v, nil
+}
+
+func duration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return 0, errors.New("want a positive time with a unit, such as 10ms or 30s")
+	}
+	return d, nil
+}
+
+func bitRate(text string) (rate topology.BitRate, err error) {
+	if err = rate.UnmarshalText([]byte(text)); err == nil && rate <= 0 {
+		err = errors.New("want a positive rate, such as 100Mbps")
+	}
+	return rate, err
+}

@@ -1,0 +1,242 @@
+package placementplot
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/spatial/r2"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/edgesched/edgesched/examples/internal/comparison"
+	"github.com/edgesched/edgesched/examples/internal/figure"
+	"github.com/edgesched/edgesched/placement"
+)
+
+// Networks of up to this many switches have their names shown.
+const maxNamed = 25
+
+// A chart is the map of one placement.
+type chart struct {
+	study
+	result *placement.Result
+	where  map[string]r2.Vec
+	unit   vg.Length // half the side of a host
+}
+
+func (s study) networkMap(o comparison.Outcome) figure.Figure {
+	where, plane := positions(s.Scenario.Network, s.Plane)
+	xLabel, yLabel := plane.labels()
+	title := fmt.Sprintf("%s: %d of %d SLAs violated, %.0f W", o.Placer, o.Violations, len(o.Result.Applications), o.Power)
+	p := figure.New(title, xLabel, yLabel)
+	switches := math.Sqrt(float64(len(where)))
+	m := chart{s, o.Result, where, vg.Length(min(max(70/switches, 1.6), 6))}
+	p.Add(layer(m.drawNetwork), layer(m.drawRoutes), layer(m.drawHosts), layer(m.drawSensors))
+	if len(where) <= maxNamed && plane != Cells {
+		p.Add(layer(m.drawNames))
+	}
+	fig := figure.Figure{Width: vg.Length(min(max(36*switches, 640), 1200)), Panels: figure.Row(p), Legend: m.legend()}
+	fig.Height = m.frame(p, plane, fig.Width)
+	return fig
+}
+
+// frame sets the axes so that both have about one scale, and returns the figure's height.
+func (m chart) frame(p *plot.Plot, plane Plane, width vg.Length) vg.Length {
+	const besideData, aroundData, margin = 70, 120, 28 // points taken by labels, and kept free
+	least, most := r2.Vec{X: math.Inf(1), Y: math.Inf(1)}, r2.Vec{X: math.Inf(-1), Y: math.Inf(-1)}
+	for _, v := range m.where {
+		least, most = r2.Vec{X: min(least.X, v.X), Y: min(least.Y, v.Y)}, r2.Vec{X: max(most.X, v.X), Y: max(most.Y, v.Y)}
+	}
+	center, size, squeeze := r2.Scale(0.5, r2.Add(least, most)), r2.Sub(most, least), 1.0
+	if plane == Degrees {
+		squeeze = max(math.Cos(center.Y*math.Pi/180), 0.2)
+	}
+	across := float64(width) - besideData
+	perPoint := max(size.X*squeeze/(across-3*margin), size.Y/(0.85*across-2*margin), 1e-6)
+	up := max(size.Y/perPoint+2*margin, 0.35*across)
+	p.X.Min, p.X.Max = center.X-across*perPoint/squeeze/2, center.X+across*perPoint/squeeze/2
+	p.Y.Min, p.Y.Max = center.Y-up*perPoint/2, center.Y+up*perPoint/2
+	p.X.Tick.Marker, p.Y.Tick.Marker = roundTicks(0), roundTicks(0)
+	if plane == schematic {
+		p.HideAxes()
+	}
+	return vg.Length(up + aroundData)
+}
+
+func (m chart) point(c pen, name string) vg.Point {
+	at := c.at(m.where[name].X, m.where[name].Y)
+	// Tenths of a point are finer than the eye, and keep the file small.
+	return vg.Point{X: vg.Length(math.Round(float64(at.X)*10) / 10), Y: vg.Length(math.Round(float64(at.Y)*10) / 10)}
+}
+
+var linkColor = color.Gray{Y: 0xcc}
+
+func (m chart) drawNetwork(c pen) {
+	var links, switches vg.Path
+	for _, l := range m.Scenario.Network.Links {
+		links.Move(m.point(c, l.From))
+		links.Line(m.point(c, l.To))
+	}
+	c.SetLineStyle(solid(linkColor, m.unit/7))
+	c.Stroke(links)
+	corner := vg.Point{X: m.unit / 4, Y: m.unit / 4}
+	for _, s := range m.Scenario.Network.Switches {
+		at := m.point(c, s.Name)
+		switches = append(switches, vg.Rectangle{Min: at.Sub(corner), Max: at.Add(corner)}.Path()...)
+	}
+	c.SetColor(figure.Gray)
+	c.Fill(switches)
+}
+
+// routeStyle tells the two kinds apart by dashes and width as well as colour, so
+// that both show on a link that they share.
+func routeStyle(violated bool, unit vg.Length) draw.LineStyle {
+	if violated {
+		return dashed(figure.Vermilion, 0.3*unit)
+	}
+	return solid(figure.Blue, 0.45*unit)
+}
+
+func (m chart) drawRoutes(c pen) {
+	for _, violated := range []bool{false, true} {
+		var path vg.Path
+		drawn := map[[2]string]bool{} // Dashes drawn twice would close up.
+		for _, app := range m.result.Applications {
+			for _, stream := range app.Streams {
+				for i := 1; i < len(stream.Route) && app.Slack < 0 == violated; i++ {
+					from, to := stream.Route[i-1], stream.Route[i]
+					if link := [2]string{min(from, to), max(from, to)}; !drawn[link] {
+						drawn[link] = true
+						path.Move(m.point(c, from))
+						path.Line(m.point(c, to))
+					}
+				}
+			}
+		}
+		c.SetLineStyle(routeStyle(violated, m.unit))
+		c.Stroke(path)
+	}
+}
+
+// The colours of server models, apart from those of routes.
+var kindColors = [maxGroups]color.Color{figure.Orange, figure.Green, figure.Purple, figure.SkyBlue, figure.Yellow}
+
+// drawHosts draws the hosts of one place side by side.
+func (m chart) drawHosts(c pen) {
+	hosts, sinks := m.Scenario.Network.Hosts, m.sinkHosts()
+	sharing, drawn := map[vg.Point]vg.Length{}, map[vg.Point]vg.Length{}
+	for _, h := range hosts {
+		sharing[m.point(c, h.Switch)]++
+	}
+	for i, h := range hosts {
+		place := m.point(c, h.Switch)
+		at := place.Add(vg.Point{X: (drawn[place] - (sharing[place]-1)/2) * 2.4 * m.unit})
+		drawn[place]++
+		drawHost(c, at, m.unit, kindColors[m.kinds.of[i]], m.result.Hosts[i].Utilization)
+		if sinks[h.Name] {
+			c.DrawGlyphNoClip(sinkGlyph(m.unit), at)
+		}
+	}
+}
+
+// drawHost draws a box that is filled to the level of its load.
+func drawHost(c pen, at vg.Point, unit vg.Length, hue color.Color, utilization float64) {
+	box := vg.Rectangle{Min: at.Sub(vg.Point{X: unit, Y: unit}), Max: at.Add(vg.Point{X: unit, Y: unit})}
+	c.box(color.White, box.Min, box.Max)
+	c.box(hue, box.Min, vg.Point{X: box.Max.X, Y: box.Min.Y + 2*unit*vg.Length(utilization)})
+	c.SetLineStyle(solid(hue, unit/4))
+	c.Stroke(box.Path())
+}
+
+// sinkHosts returns the hosts of the operators that feed no other.
+func (m chart) sinkHosts() map[string]bool {
+	hosts := map[string]bool{}
+	for _, app := range m.result.Applications {
+		feeds := map[string]bool{}
+		for _, stream := range app.Streams {
+			feeds[stream.From] = true
+		}
+		for _, a := range app.Assignments {
+			hosts[a.Host] = hosts[a.Host] || !feeds[a.Operator]
+		}
+	}
+	return hosts
+}
+
+func sinkGlyph(unit vg.Length) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: figure.Black, Radius: 1.75 * unit, Shape: draw.RingGlyph{}}
+}
+
+func sensorGlyph(unit vg.Length) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: figure.Black, Radius: 0.9 * unit, Shape: draw.PyramidGlyph{}}
+}
+
+// drawSensors puts a sensor on top of any host at its place.
+func (m chart) drawSensors(c pen) {
+	hosted := map[vg.Point]bool{}
+	for _, h := range m.Scenario.Network.Hosts {
+		hosted[m.point(c, h.Switch)] = true
+	}
+	for _, app := range m.Scenario.Applications {
+		for _, source := range app.Sources {
+			at := m.point(c, source.Switch)
+			if hosted[at] {
+				at.Y += 1.7 * m.unit
+			}
+			c.DrawGlyphNoClip(sensorGlyph(m.unit), at)
+		}
+	}
+}
+
+// drawNames puts each switch's name below, above or beside it, wherever it hides
+// no other name or switch. A name that fits nowhere is left out.
+func (m chart) drawNames(c pen) {
+	style := figure.Style(9)
+	style.XAlign, style.YAlign = draw.XCenter, draw.YCenter
+	around := func(center, half vg.Point) vg.Rectangle {
+		return vg.Rectangle{Min: center.Sub(half), Max: center.Add(half)}
+	}
+	var taken []vg.Rectangle
+	for _, s := range m.Scenario.Network.Switches {
+		taken = append(taken, around(m.point(c, s.Name), vg.Point{X: 1.8 * m.unit, Y: 1.8 * m.unit}))
+	}
+	for _, s := range m.Scenario.Network.Switches {
+		name := figure.Label(s.Name)
+		half := vg.Point{X: style.Width(name)/2 + 1, Y: 5}
+		dx, dy := half.X+2*m.unit, half.Y+2*m.unit
+		for _, offset := range []vg.Point{{Y: -dy}, {Y: dy + m.unit}, {X: dx}, {X: -dx}} {
+			at := m.point(c, s.Name).Add(offset)
+			box := around(at, half)
+			if c.Contains(box.Min) && c.Contains(box.Max) && !slices.ContainsFunc(taken, func(r vg.Rectangle) bool { return overlap(r, box) }) {
+				c.box(color.NRGBA{0xff, 0xff, 0xff, 0xd0}, box.Min, box.Max)
+				c.FillText(style, at, name)
+				taken = append(taken, box)
+				break
+			}
+		}
+	}
+}
+
+func overlap(a, b vg.Rectangle) bool {
+	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
+}
+
+func (m chart) legend() (entries []figure.Entry) {
+	host := func(hue color.Color, utilization float64) mark {
+		return func(c pen) { drawHost(c, c.Center(), 4.5, hue, utilization) }
+	}
+	for kind, name := range m.kinds.names {
+		entries = append(entries, figure.Entry{Name: name, Mark: host(kindColors[kind], 1)})
+	}
+	return append(entries,
+		figure.Entry{Name: "host, filled to its CPU load", Mark: host(figure.Gray, 0.5)},
+		figure.Entry{Name: "sensor", Mark: glyphMark(sensorGlyph(5))},
+		figure.Entry{Name: "sink", Mark: glyphMark(sinkGlyph(3))},
+		figure.Entry{Name: "route, SLA met", Mark: lineMark(routeStyle(false, 5))},
+		figure.Entry{Name: "route, SLA violated", Mark: lineMark(routeStyle(true, 5))},
+		figure.Entry{Name: "unused link", Mark: lineMark(solid(linkColor, 1))},
+	)
+}
