@@ -40,6 +40,16 @@ func (c *curve) at(x float64) float64 {
 	return c.segment.At(x)
 }
 
+// over returns the range of values from first to last, which share a segment. A
+// straight line has its extremes at the ends.
+func (c *curve) over(first, last float64) interval {
+	y := c.at(first)
+	if first == last {
+		return interval{y, y}
+	}
+	return between(y, c.segment.At(last))
+}
+
 // reach returns the range of indices whose value a knot at index decides.
 func (c *curve) reach(index int64) (first, last int64) {
 	from, to := c.seek(float64(index))

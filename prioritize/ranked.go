@@ -6,18 +6,11 @@ import (
 	"github.com/edgesched/edgesched/prioritize/internal/rank"
 )
 
-// The rankings that a policy keeps of its waiting messages. In each, the highest
-// score wins, and the lowest index wins a tie.
-const (
-	toProcess = iota
-	toUpload
-	toExplore
-)
-
 // unbounded is the answer for a span that a policy cannot judge as a whole.
-var unbounded = rank.Scores{math.Inf(1), math.Inf(1), math.Inf(1)}
+var unbounded = rank.Scores{Process: math.Inf(1), Upload: math.Inf(1), Explore: math.Inf(1)}
 
 // rankedQueue is a Queue that picks by score, and the base of those that learn.
+// In each ranking the highest score wins, and the lowest index wins a tie.
 type rankedQueue struct{ waiting *rank.Tree }
 
 func (q rankedQueue) Observe(t Transition) {
@@ -29,13 +22,13 @@ func (q rankedQueue) Observe(t Transition) {
 	}
 }
 
-func (q rankedQueue) PickProcess(Status) (Pick, bool) { return q.best(toProcess), true }
+func (q rankedQueue) PickProcess(Status) (Pick, bool) { return q.best(rank.Process), true }
 
-func (q rankedQueue) PickUpload(Status) (Pick, bool) { return q.best(toUpload), true }
+func (q rankedQueue) PickUpload(Status) (Pick, bool) { return q.best(rank.Upload), true }
 
-func (q rankedQueue) best(ranking int) Pick {
+func (q rankedQueue) best(ranking rank.Ranking) Pick {
 	index, _ := q.waiting.Best(ranking)
-	return Pick{Index: index, Explore: ranking == toExplore}
+	return Pick{Index: index, Explore: ranking == rank.Explore}
 }
 
 // FIFO processes and uploads the waiting message with the lowest index.
@@ -64,6 +57,6 @@ func (f ByScore) NewQueue(uint64) Queue {
 		if math.IsNaN(score) {
 			score = math.Inf(-1)
 		}
-		return rank.Scores{toProcess: score, toUpload: -score}
+		return rank.Scores{Process: score, Upload: -score}
 	})}
 }

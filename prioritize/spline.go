@@ -48,19 +48,18 @@ func (q *splineQueue) PickProcess(Status) (Pick, bool) {
 	q.picks++
 	if q.picks == q.exploreEvery {
 		q.picks = 0
-		return q.best(toExplore), true
+		return q.best(rank.Explore), true
 	}
-	return q.best(toProcess), true
+	return q.best(rank.Process), true
 }
 
-// score uses the fact that a straight line has its extremes at the ends.
 func (q *splineQueue) score(s rank.Span) rank.Scores {
 	first, last := float64(s.First), float64(s.Last)
 	left, right := q.ratio.seek(first)
 	if last >= right {
 		return unbounded
 	}
-	a, b := q.ratio.segment.At(first), q.ratio.segment.At(last)
+	ratio := q.ratio.over(first, last)
 	distance := min(last-left, right-first, math.Floor((right-left)/2))
-	return rank.Scores{toProcess: max(a, b), toUpload: -min(a, b), toExplore: distance}
+	return rank.Scores{Process: ratio.high, Upload: -ratio.low, Explore: distance}
 }

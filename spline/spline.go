@@ -18,7 +18,7 @@ type Knot struct{ X, Y float64 }
 // Spline joins its knots with straight lines and is flat beyond the outer ones.
 // The zero value has no knots and is 0 everywhere.
 //
-// Look-ups take O(log n) time, and changes add a copy of a few kilobytes. A
+// Look-ups take O(log n) time, and changes add a copy of about a kilobyte. A
 // Spline must not be copied after first use. Goroutines may read it at once,
 // but not while it changes.
 type Spline struct {
@@ -28,7 +28,7 @@ type Spline struct {
 }
 
 // blockSize bounds what one change moves.
-const blockSize = 128
+const blockSize = 64
 
 // Len returns the number of knots.
 func (s *Spline) Len() int { return s.count }

@@ -93,8 +93,8 @@ func Generate(opts *GenerateOptions) (Trace, error) {
 // honeycomb returns the saved fraction of each image in a scan over a hexagonal
 // grid of random pitch, angle and offset.
 func honeycomb(rng *rand.Rand) func(int) float64 {
-	const columns = 33
-	pitch := 10 + 14*rng.Float64() // Between cell centres, in images.
+	const columns = 60
+	pitch := 20 + 30*rng.Float64() // Between cell centres, in images.
 	angle := 2 * math.Pi * rng.Float64()
 	x0, y0 := pitch*rng.Float64(), pitch*rng.Float64()
 	return func(i int) float64 {

@@ -4,6 +4,8 @@ func (it *item) span() Span {
 	return Span{First: it.key, Last: it.key, MinSize: it.size, MaxSize: it.size}
 }
 
+func (it *item) rescore(score Scorer) { it.scores = score(it.span()).levels() }
+
 func (n *node) isLeaf() bool { return len(n.branches) == 0 }
 
 func (n *node) len() int { return len(n.items) + len(n.branches) }
@@ -53,25 +55,26 @@ func cut[T item | branch](s []T, keep int) (lower, upper []T) {
 
 // summarize sets b's span and bounds from its node, which must not be stale.
 func (b *branch) summarize() {
-	if len(b.items) > 0 {
-		b.Span, b.bounds = b.items[0].span(), b.items[0].scores
-	} else if len(b.branches) > 0 {
-		b.Span, b.bounds = b.branches[0].Span, b.branches[0].bounds
+	if items := b.items; len(items) > 0 {
+		small, large, top := items[0].size, items[0].size, items[0].scores
+		for i := range items {
+			it := &items[i]
+			small, large, top = min(small, it.size), max(large, it.size), top.max(it.scores)
+		}
+		b.Span, b.bounds = Span{items[0].key, items[len(items)-1].key, small, large}, top
 	}
-	for i := range b.items {
-		b.include(b.items[i].span(), &b.items[i].scores)
-	}
-	for i := range b.branches {
-		b.include(b.branches[i].Span, &b.branches[i].bounds)
+	if branches := b.branches; len(branches) > 0 {
+		small, large, top := branches[0].MinSize, branches[0].MaxSize, branches[0].bounds
+		for i := range branches {
+			child := &branches[i]
+			small, large, top = min(small, child.MinSize), max(large, child.MaxSize), top.max(child.bounds)
+		}
+		b.Span, b.bounds = Span{branches[0].First, branches[len(branches)-1].Last, small, large}, top
 	}
 }
 
-// include widens b's span and bounds to cover the given ones.
-func (b *branch) include(s Span, scores *Scores) {
-	b.Span = Span{min(b.First, s.First), max(b.Last, s.Last), min(b.MinSize, s.MinSize), max(b.MaxSize, s.MaxSize)}
-	for i := range scores {
-		if scores[i] > b.bounds[i] {
-			b.bounds[i] = scores[i]
-		}
-	}
+// include widens b's span and bounds to cover an item.
+func (b *branch) include(it *item) {
+	b.Span = Span{min(b.First, it.key), max(b.Last, it.key), min(b.MinSize, it.size), max(b.MaxSize, it.size)}
+	b.bounds = b.bounds.max(it.scores)
 }

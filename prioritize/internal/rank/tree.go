@@ -8,9 +8,6 @@ package rank
 
 import "slices"
 
-// Scores are an item's scores in independent rankings. None may be NaN.
-type Scores [3]float64
-
 // Span describes the items under a branch.
 type Span struct {
 	First, Last      int64 // The least and greatest key.
@@ -32,22 +29,22 @@ const fanout = 16
 
 type item struct {
 	key, size int64
-	scores    Scores
+	scores    levels
 }
 
 type branch struct {
 	Span
-	bounds Scores
+	bounds levels
 	*node
+	// stale means that bounds came from the Scorer, and that all scores and
+	// bounds in and below the node are out of date.
+	stale bool
 }
 
 // node is a leaf with items or an inner node with branches, sorted by key.
 type node struct {
 	items    []item
 	branches []branch
-	// stale means that the scores and bounds in and below this node are out of
-	// date. The bounds of the branch that leads here came from the Scorer.
-	stale bool
 }
 
 // New returns an empty tree.
@@ -56,16 +53,16 @@ func New(score Scorer) *Tree { return &Tree{score: score, root: branch{node: &no
 // Insert adds an item whose key is not in the tree.
 func (t *Tree) Insert(key, size int64) {
 	if t.root.len() == fanout {
-		t.root.node = &node{branches: append(make([]branch, 0, fanout), t.root)}
+		t.root.node, t.root.stale = &node{branches: append(make([]branch, 0, fanout), t.root)}, false
 	}
 	it := item{key: key, size: size}
-	it.scores = t.score(it.span())
+	it.rescore(t.score)
 	if t.root.len() == 0 {
 		t.root.Span, t.root.bounds = it.span(), it.scores
 	}
 	for b := &t.root; ; {
 		t.refresh(b)
-		b.include(it.span(), &it.scores)
+		b.include(&it)
 		if b.isLeaf() {
 			b.items = slices.Insert(b.items, b.itemAt(key), it)
 			return
@@ -136,13 +133,14 @@ func (t *Tree) rescore(b *branch, first, last int64) {
 	switch {
 	case b.Last < first || last < b.First:
 		return
-	case b.stale || first <= b.First && b.Last <= last:
-		b.bounds, b.stale = t.score(b.Span), true
+	case first <= b.First && b.Last <= last:
+		b.bounds, b.stale = t.score(b.Span).levels(), true
 		return
 	}
+	t.refresh(b)
 	for i := range b.items {
 		if it := &b.items[i]; first <= it.key && it.key <= last {
-			it.scores = t.score(it.span())
+			it.rescore(t.score)
 		}
 	}
 	for i := range b.branches {
@@ -155,7 +153,7 @@ func (t *Tree) rescore(b *branch, first, last int64) {
 
 // Best returns the key and size of the item with the highest score in a ranking.
 // The lowest key wins a tie. The tree must not be empty.
-func (t *Tree) Best(ranking int) (key, size int64) {
+func (t *Tree) Best(ranking Ranking) (key, size int64) {
 	for {
 		if it := t.reach(&t.root, ranking); it != nil {
 			return it.key, it.size
@@ -165,16 +163,16 @@ func (t *Tree) Best(ranking int) (key, size int64) {
 
 // reach returns the first item under b that reaches b's bound. If none does, it
 // lowers the bound and returns nil.
-func (t *Tree) reach(b *branch, ranking int) *item {
+func (t *Tree) reach(b *branch, ranking Ranking) *item {
 	t.refresh(b)
-	bound := b.bounds[ranking]
+	bound := b.bounds.in(ranking)
 	for i := range b.items {
-		if it := &b.items[i]; it.scores[ranking] >= bound {
+		if it := &b.items[i]; it.scores.in(ranking) >= bound {
 			return it
 		}
 	}
 	for i := range b.branches {
-		for child := &b.branches[i]; child.bounds[ranking] >= bound; {
+		for child := &b.branches[i]; child.bounds.in(ranking) >= bound; {
 			if it := t.reach(child, ranking); it != nil {
 				return it
 			}
@@ -201,10 +199,10 @@ func (t *Tree) refresh(b *branch) {
 	}
 	b.stale = false
 	for i := range b.items {
-		b.items[i].scores = t.score(b.items[i].span())
+		b.items[i].rescore(t.score)
 	}
 	for i := range b.branches {
 		child := &b.branches[i]
-		child.bounds, child.stale = t.score(child.Span), true
+		child.bounds, child.stale = t.score(child.Span).levels(), true
 	}
 }
