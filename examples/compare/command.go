@@ -60,6 +60,7 @@ func (c *command) prepareOutputs(s *scenario.Scenario) error {
 }
 
 func (c *command) single(ctx context.Context, s *scenario.Scenario, plane placementplot.Plane) error {
+	c.setup.Slow = func(placer string) { say(c.stderr, placer+" is still running; -timeout or an interrupt stops it") }
 	trial, err := c.setup.Run(ctx, s, c.seed)
 	if err != nil {
 		return err

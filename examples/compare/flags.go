@@ -64,8 +64,8 @@ func (c *config) flags() *flag.FlagSet {
 	f.Func("bandwidth-unit", "the `RATE` that a bandwidth of 1 means in the network's file, such as 1Gbps", one(&c.network.BandwidthUnit, bitRate))
 
 	f.Func("grid", "generate a mesh of `N`×N switches (default 9, or to suit the hosts)", one(&c.generate.Grid, count))
-	f.Func("hosts", "generate `N` hosts (default 25 to 81 switches)", one(&c.generate.Hosts, count))
-	f.Func("apps", "generate `N` applications (default 8 to 25 hosts)", one(&c.generate.Applications, count))
+	f.Func("hosts", "generate `N` hosts (default 25 per 81 switches)", one(&c.generate.Hosts, count))
+	f.Func("apps", "generate `N` applications (default 8 per 25 hosts)", one(&c.generate.Applications, count))
 	f.Func("operators", "a `LIST` of chain lengths to draw from (default 8,12,16)", list(&c.generate.Operators, count))
 	f.Func("occupancy", "a `LIST` of shares of the CPU to demand, such as 0.3,0.5,0.7 (default: 5000 events/s)", list(&c.occupancies, share))
 	f.Uint64Var(&c.seed, "seed", 1, "`N` seeds the generator and the placers")

@@ -51,14 +51,14 @@ func WriteSummaryTable(w io.Writer, levels []Level) error {
 	var text strings.Builder
 	for _, level := range levels {
 		first := level.Placers[0].Placer
-		rows := [][]string{{"placer", "placed", "no fit", "violations", "vs " + first, "power (W)", "vs " + first, "time"}}
+		rows := [][]string{{"placer", "placed", "no fit", "errors", "violations", "vs " + first, "power (W)", "vs " + first, "time"}}
 		for _, s := range level.Placers {
 			elapsed := blank
 			if s.Seconds != nil {
 				elapsed = brief(time.Duration(s.Seconds.Mean * float64(time.Second)))
 			}
 			rows = append(rows, []string{
-				s.Placer, strconv.Itoa(s.Placed), strconv.Itoa(s.NoFit),
+				s.Placer, strconv.Itoa(s.Placed), strconv.Itoa(s.NoFit), strconv.Itoa(s.Errors),
 				s.Violations.format("%.2f"), s.ViolationsDifference.format("%+.2f"),
 				s.Power.format("%.0f"), s.PowerDifference.format("%+.0f"), elapsed,
 			})
@@ -124,7 +124,7 @@ func count(n int, thing string) string {
 
 func brief(d time.Duration) string {
 	if d < time.Second {
-		return fmt.Sprintf("%.1f ms", milliseconds(d))
+		return fmt.Sprintf("%.2f ms", milliseconds(d))
 	}
 	return fmt.Sprintf("%.1f s", d.Seconds())
 }

@@ -19,6 +19,8 @@ type Setup struct {
 	Placers []Placer
 	Options placement.Options
 	Timeout time.Duration // for each placer; zero means none, or ExactTimeout for exact
+	// Slow, if set, is told of a placer that has run for five seconds and goes on.
+	Slow func(placer string)
 }
 
 // A Trial is what all placers made of one scenario.
@@ -84,6 +86,15 @@ func (setup Setup) place(ctx context.Context, problem *placement.Problem, named 
 	}
 	ctx, cancel := withTimeout(ctx, timeout)
 	defer cancel()
+	if setup.Slow != nil {
+		told := make(chan struct{})
+		timer := time.AfterFunc(5*time.Second, func() { setup.Slow(named.Name); close(told) })
+		defer func() {
+			if !timer.Stop() {
+				<-told
+			}
+		}()
+	}
 
 	o, start := Outcome{Placer: named.Name}, time.Now()
 	if proves {

@@ -2,6 +2,7 @@ package placementplot
 
 import (
 	"fmt"
+	"image/color"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -59,7 +60,7 @@ func (s study) stacked(title, yLabel string, groups grouping, values func(*place
 	for i, o := range s.placed {
 		x, total := float64(i), 0.0
 		for group, v := range values(o.Result) {
-			p.Add(bar(group, x-0.3, x+0.3, total, total+v))
+			p.Add(bar(groups.colors[group], x-0.3, x+0.3, total, total+v))
 			total += v
 		}
 		p.Add(layer(func(c pen) { c.FillText(label, c.at(x, total).Add(vg.Point{Y: 3}), fmt.Sprintf("%.0f", total)) }))
@@ -75,7 +76,7 @@ func (s study) sideBySide(title, yLabel string, groups grouping, values func(*pl
 	for i, o := range s.placed {
 		for group, v := range values(o.Result) {
 			left := float64(i) - 0.375 + float64(group)*width
-			p.Add(bar(group, left, left+width, 0, v))
+			p.Add(bar(groups.colors[group], left, left+width, 0, v))
 			highest = max(highest, v)
 		}
 	}
@@ -83,13 +84,13 @@ func (s study) sideBySide(title, yLabel string, groups grouping, values func(*pl
 	return figure.Figure{Panels: figure.Row(p), Legend: groups.legend()}
 }
 
-func bar(group int, left, right, bottom, top float64) layer {
-	return func(c pen) { c.box(figure.Color(group), c.at(left, bottom), c.at(right, top)) }
+func bar(fill color.Color, left, right, bottom, top float64) layer {
+	return func(c pen) { c.box(fill, c.at(left, bottom), c.at(right, top)) }
 }
 
 func (g grouping) legend() (entries []figure.Entry) {
 	for group, name := range g.names {
-		entries = append(entries, figure.Entry{Name: name, Mark: boxMark(figure.Color(group))})
+		entries = append(entries, figure.Entry{Name: name, Mark: boxMark(g.colors[group])})
 	}
 	return entries
 }

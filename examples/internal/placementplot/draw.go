@@ -3,7 +3,6 @@ package placementplot
 import (
 	"image/color"
 	"math"
-	"strconv"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -56,87 +55,52 @@ func dashed(c color.Color, width vg.Length) draw.LineStyle {
 	return draw.LineStyle{Color: c, Width: width, Dashes: []vg.Length{3 * width, 2 * width}}
 }
 
+// A polygon is a regular marker. gonum's hollow ones are too faint.
+type polygon struct {
+	corners int
+	turn    float64 // of the first corner from the top, as a share of a side
+	hollow  bool
+}
+
+func (g polygon) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	var path vg.Path
+	for i := range g.corners {
+		sin, cos := math.Sincos(2 * math.Pi * (float64(i) + g.turn) / float64(g.corners))
+		corner := at.Add(vg.Point{X: vg.Length(sin), Y: vg.Length(cos)}.Scale(style.Radius))
+		if i == 0 {
+			path.Move(corner)
+		} else {
+			path.Line(corner)
+		}
+	}
+	path.Close()
+	if c.SetLineStyle(solid(style.Color, 2)); g.hollow {
+		c.Stroke(path)
+	} else {
+		c.Fill(path)
+	}
+}
+
 // placerGlyph is a placer's marker. Those of search and exact are hollow and
 // larger, since they often land on another's.
 func placerGlyph(name string) draw.GlyphStyle {
-	glyph := figure.Glyph(max(comparison.Rank(name), 0))
-	glyph.Radius = 4.5
-	switch name {
-	case "search":
-		glyph.Radius = 7
-	case "exact":
-		glyph.Radius = 10
+	styles := [...]draw.GlyphStyle{
+		{Radius: 5, Shape: draw.CircleGlyph{}},
+		{Radius: 6, Shape: polygon{4, 0.5, false}},
+		{Radius: 6, Shape: polygon{3, 0, false}},
+		{Radius: 6, Shape: polygon{3, 0.5, false}},
+		{Radius: 6, Shape: polygon{4, 0, false}},
+		{Radius: 9, Shape: polygon{4, 0.5, true}},
+		{Radius: 12, Shape: polygon{6, 0, true}},
 	}
+	rank := comparison.Rank(name)
+	glyph := styles[rank%len(styles)]
+	glyph.Color = figure.Color(rank)
 	return glyph
 }
 
-// linear spans an axis over the values, with a margin, and gives it round ticks
-// no closer than minStep. An axis that starts at zero gets no margin there.
-func linear(axis *plot.Axis, least, most, minStep float64) {
-	margin := max(0.06*(most-least), minStep/2)
-	if margin == 0 {
-		margin = max(0.02*math.Abs(most), 1)
-	}
-	axis.Min, axis.Max = least-margin, most+margin
-	axis.Tick.Marker = roundTicks(minStep)
-}
-
-// fromZero is linear for bars, which stand on the axis.
-func fromZero(axis *plot.Axis, most, minStep float64) {
-	linear(axis, 0, max(most, minStep), minStep)
-	axis.Min = 0
-}
-
-// roundTicks puts about six ticks at multiples of 1, 2 or 5 times a power of ten.
-func roundTicks(minStep float64) plot.TickerFunc {
-	return func(least, most float64) (ticks []plot.Tick) {
-		rough := max((most-least)/8, minStep)
-		decade := math.Pow(10, math.Floor(math.Log10(rough)))
-		step := 10 * decade
-		for _, multiple := range []float64{5, 2, 1} {
-			if multiple*decade >= rough {
-				step = multiple * decade
-			}
-		}
-		for i := range 10 {
-			if v := (math.Ceil(least/step) + float64(i)) * step; v <= most {
-				ticks = append(ticks, tick(v))
-			}
-		}
-		return ticks
-	}
-}
-
-// logarithmic spans an axis over positive values.
-func logarithmic(axis *plot.Axis, least, most float64) {
-	axis.Min, axis.Max, axis.Scale = least/1.5, most*1.5, plot.LogScale{}
-	decades, multiples := math.Log10(axis.Max/axis.Min), []float64{1, 2, 5}
-	if decades > 3.5 {
-		multiples = multiples[:1]
-	}
-	var ticks plot.ConstantTicks
-	for e := math.Floor(math.Log10(axis.Min)); e <= math.Log10(axis.Max); e += math.Ceil(decades / 10) {
-		for _, multiple := range multiples {
-			if v := multiple * math.Pow(10, e); v >= axis.Min && v <= axis.Max {
-				ticks = append(ticks, tick(v))
-			}
-		}
-	}
-	axis.Tick.Marker = ticks
-}
-
-func tick(v float64) plot.Tick {
-	return plot.Tick{Value: v, Label: strconv.FormatFloat(v+0, 'g', 9, 64)} // Adding 0 drops the sign of −0.
-}
-
-// byPlacer returns a plot with a column for each placer, at x = 0, 1, 2, …
-func (s study) byPlacer(title, yLabel string) *plot.Plot {
-	p := figure.New(title, "Placer", yLabel)
-	var ticks plot.ConstantTicks
-	for i, o := range s.placed {
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: o.Placer})
-	}
-	p.X.Min, p.X.Max, p.X.Tick.Marker = -0.6, float64(len(s.placed))-0.4, ticks
-	p.Add(figure.Grid())
-	return p
+// small returns a marker at the size for a legend or a crowded panel.
+func small(glyph draw.GlyphStyle) draw.GlyphStyle {
+	glyph.Radius = min(0.75*glyph.Radius, 5)
+	return glyph
 }

@@ -3,6 +3,7 @@ package placementplot
 import (
 	"cmp"
 	"fmt"
+	"image/color"
 	"maps"
 	"slices"
 
@@ -15,12 +16,15 @@ const maxGroups = 5 // More would be hard to tell apart.
 
 // A grouping sorts items into a few named groups.
 type grouping struct {
-	names []string
-	of    []int // by item
+	names  []string
+	colors [maxGroups]color.Color
+	of     []int // by item
 }
 
 // byKind groups hosts by server model. The rarest kinds may share a group.
 func byKind(hosts []topology.Host) (g grouping) {
+	// Blue and vermilion are kept for the routes on the map.
+	g.colors = [...]color.Color{figure.Orange, figure.Green, figure.Purple, figure.SkyBlue, figure.Yellow}
 	counts := map[string]int{}
 	for _, h := range hosts {
 		counts[h.Kind]++
@@ -48,6 +52,7 @@ func byKind(hosts []topology.Host) (g grouping) {
 
 // bySize groups applications by their number of operators, in ranges if need be.
 func bySize(apps []placement.Application) (g grouping) {
+	g.colors = [...]color.Color{figure.SkyBlue, figure.Blue, figure.Vermilion, figure.Yellow, figure.Black}
 	groupOf := map[int]int{}
 	for _, app := range apps {
 		groupOf[len(app.Operators)] = 0

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"image/color"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/spatial/r2"
 	"gonum.org/v1/plot"
@@ -33,8 +32,8 @@ func (s study) networkMap(o comparison.Outcome) figure.Figure {
 	title := fmt.Sprintf("%s: %d of %d SLAs violated, %.0f W", o.Placer, o.Violations, len(o.Result.Applications), o.Power)
 	p := figure.New(title, xLabel, yLabel)
 	switches := math.Sqrt(float64(len(where)))
-	m := chart{s, o.Result, where, vg.Length(min(max(70/switches, 1.6), 6))}
-	p.Add(layer(m.drawNetwork), layer(m.drawRoutes), layer(m.drawHosts), layer(m.drawSensors))
+	m := chart{s, o.Result, where, vg.Length(min(max(100/switches, 1.8), 6))}
+	p.Add(layer(m.drawLinks), layer(m.drawRoutes), layer(m.drawSwitches), layer(m.drawHosts), layer(m.drawSensors))
 	if len(where) <= maxNamed && plane != Cells {
 		p.Add(layer(m.drawNames))
 	}
@@ -74,14 +73,18 @@ func (m chart) point(c pen, name string) vg.Point {
 
 var linkColor = color.Gray{Y: 0xcc}
 
-func (m chart) drawNetwork(c pen) {
-	var links, switches vg.Path
+func (m chart) drawLinks(c pen) {
+	var links vg.Path
 	for _, l := range m.Scenario.Network.Links {
 		links.Move(m.point(c, l.From))
 		links.Line(m.point(c, l.To))
 	}
-	c.SetLineStyle(solid(linkColor, m.unit/7))
+	c.SetLineStyle(solid(linkColor, min(m.unit/5, 0.9)))
 	c.Stroke(links)
+}
+
+func (m chart) drawSwitches(c pen) {
+	var switches vg.Path
 	corner := vg.Point{X: m.unit / 4, Y: m.unit / 4}
 	for _, s := range m.Scenario.Network.Switches {
 		at := m.point(c, s.Name)
@@ -95,9 +98,9 @@ func (m chart) drawNetwork(c pen) {
 // that both show on a link that they share.
 func routeStyle(violated bool, unit vg.Length) draw.LineStyle {
 	if violated {
-		return dashed(figure.Vermilion, 0.3*unit)
+		return dashed(figure.Vermilion, max(0.3*unit, 1.1))
 	}
-	return solid(figure.Blue, 0.45*unit)
+	return solid(figure.Blue, max(0.45*unit, 1.5))
 }
 
 func (m chart) drawRoutes(c pen) {
@@ -105,8 +108,11 @@ func (m chart) drawRoutes(c pen) {
 		var path vg.Path
 		drawn := map[[2]string]bool{} // Dashes drawn twice would close up.
 		for _, app := range m.result.Applications {
+			if (app.Slack < 0) != violated {
+				continue
+			}
 			for _, stream := range app.Streams {
-				for i := 1; i < len(stream.Route) && app.Slack < 0 == violated; i++ {
+				for i := 1; i < len(stream.Route); i++ {
 					from, to := stream.Route[i-1], stream.Route[i]
 					if link := [2]string{min(from, to), max(from, to)}; !drawn[link] {
 						drawn[link] = true
@@ -121,9 +127,6 @@ func (m chart) drawRoutes(c pen) {
 	}
 }
 
-// The colours of server models, apart from those of routes.
-var kindColors = [maxGroups]color.Color{figure.Orange, figure.Green, figure.Purple, figure.SkyBlue, figure.Yellow}
-
 // drawHosts draws the hosts of one place side by side.
 func (m chart) drawHosts(c pen) {
 	hosts, sinks := m.Scenario.Network.Hosts, m.sinkHosts()
@@ -135,7 +138,7 @@ func (m chart) drawHosts(c pen) {
 		place := m.point(c, h.Switch)
 		at := place.Add(vg.Point{X: (drawn[place] - (sharing[place]-1)/2) * 2.4 * m.unit})
 		drawn[place]++
-		drawHost(c, at, m.unit, kindColors[m.kinds.of[i]], m.result.Hosts[i].Utilization)
+		drawHost(c, at, m.unit, m.kinds.colors[m.kinds.of[i]], m.result.Hosts[i].Utilization)
 		if sinks[h.Name] {
 			c.DrawGlyphNoClip(sinkGlyph(m.unit), at)
 		}
@@ -191,45 +194,12 @@ func (m chart) drawSensors(c pen) {
 	}
 }
 
-// drawNames puts each switch's name below, above or beside it, wherever it hides
-// no other name or switch. A name that fits nowhere is left out.
-func (m chart) drawNames(c pen) {
-	style := figure.Style(9)
-	style.XAlign, style.YAlign = draw.XCenter, draw.YCenter
-	around := func(center, half vg.Point) vg.Rectangle {
-		return vg.Rectangle{Min: center.Sub(half), Max: center.Add(half)}
-	}
-	var taken []vg.Rectangle
-	for _, s := range m.Scenario.Network.Switches {
-		taken = append(taken, around(m.point(c, s.Name), vg.Point{X: 1.8 * m.unit, Y: 1.8 * m.unit}))
-	}
-	for _, s := range m.Scenario.Network.Switches {
-		name := figure.Label(s.Name)
-		half := vg.Point{X: style.Width(name)/2 + 1, Y: 5}
-		dx, dy := half.X+2*m.unit, half.Y+2*m.unit
-		for _, offset := range []vg.Point{{Y: -dy}, {Y: dy + m.unit}, {X: dx}, {X: -dx}} {
-			at := m.point(c, s.Name).Add(offset)
-			box := around(at, half)
-			if c.Contains(box.Min) && c.Contains(box.Max) && !slices.ContainsFunc(taken, func(r vg.Rectangle) bool { return overlap(r, box) }) {
-				c.box(color.NRGBA{0xff, 0xff, 0xff, 0xd0}, box.Min, box.Max)
-				c.FillText(style, at, name)
-				taken = append(taken, box)
-				break
-			}
-		}
-	}
-}
-
-func overlap(a, b vg.Rectangle) bool {
-	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
-}
-
 func (m chart) legend() (entries []figure.Entry) {
 	host := func(hue color.Color, utilization float64) mark {
 		return func(c pen) { drawHost(c, c.Center(), 4.5, hue, utilization) }
 	}
 	for kind, name := range m.kinds.names {
-		entries = append(entries, figure.Entry{Name: name, Mark: host(kindColors[kind], 1)})
+		entries = append(entries, figure.Entry{Name: name, Mark: host(m.kinds.colors[kind], 1)})
 	}
 	return append(entries,
 		figure.Entry{Name: "host, filled to its CPU load", Mark: host(figure.Gray, 0.5)},

@@ -28,9 +28,7 @@ func SaveSweep(dir string, levels []comparison.Level) error {
 		if failed > 0 {
 			name += fmt.Sprintf(" (%d failed)", failed)
 		}
-		glyph := placerGlyph(s.Placer)
-		glyph.Radius = 3.5
-		fig.Legend = append(fig.Legend, figure.Entry{Name: name, Mark: glyphMark(glyph)})
+		fig.Legend = append(fig.Legend, figure.Entry{Name: name, Mark: glyphMark(small(placerGlyph(s.Placer)))})
 	}
 	return fig.Save(filepath.Join(dir, "sweep.svg"))
 }
@@ -53,8 +51,7 @@ func sweepPanel(levels []comparison.Level, title, yLabel string, pick func(compa
 				continue
 			}
 			x := float64(column) + 0.6*((float64(i)+0.5)/float64(len(level.Placers))-0.5)
-			margin, glyph := *cmp.Or(e.Margin, new(float64)), placerGlyph(s.Placer)
-			glyph.Radius = 3.5
+			margin, glyph := *cmp.Or(e.Margin, new(float64)), small(placerGlyph(s.Placer))
 			highest = max(highest, e.Mean+margin)
 			p.Add(layer(func(c pen) {
 				c.StrokeLines(solid(glyph.Color, 1.2), []vg.Point{c.at(x, max(e.Mean-margin, 0)), c.at(x, e.Mean+margin)})

@@ -27,8 +27,7 @@ func (s study) tradeOff() figure.Figure {
 	point := func(name string, glyph draw.GlyphStyle, score placement.Score) {
 		at := place(score)
 		p.Add(layer(func(c pen) { c.DrawGlyph(glyph, at(c)) }))
-		glyph.Radius = min(glyph.Radius, 5)
-		legend = append(legend, figure.Entry{Name: name, Mark: glyphMark(glyph)})
+		legend = append(legend, figure.Entry{Name: name, Mark: glyphMark(small(glyph))})
 	}
 
 	line, dot := solid(figure.Gray, 1.2), draw.GlyphStyle{Color: figure.Gray, Radius: 2, Shape: draw.CircleGlyph{}}
@@ -43,7 +42,7 @@ func (s study) tradeOff() figure.Figure {
 		point(o.Placer, placerGlyph(o.Placer), o.Score)
 	}
 	if bound, proven := s.Trial.Bound(); bound != nil && !proven {
-		point("lower bound", draw.GlyphStyle{Color: figure.Black, Radius: 5, Shape: draw.PlusGlyph{}}, *bound)
+		point("lower bound", draw.GlyphStyle{Color: figure.Black, Radius: 7, Shape: draw.PlusGlyph{}}, *bound)
 	}
 	if s.TradeOff != nil {
 		legend = append(legend, figure.Entry{Name: "least power that search finds", Mark: lineMark(line)})
