@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -71,8 +72,11 @@ func idText(id jsondoc.Value) string {
 	if id.IsText() {
 		return id.Text()
 	}
-	id.Number()
-	return id.Raw()
+	n := id.Number()
+	if raw := id.Raw(); !strings.ContainsAny(raw, ".eE") {
+		return raw // which may have more digits than n holds
+	}
+	return strconv.FormatFloat(n, 'f', -1, 64) // 7.0 is 7
 }
 
 // follow returns the object that a reference names. After a fault, or for an

@@ -131,6 +131,7 @@ func TestHoweverSaved(t *testing.T) {
 			"escapes":    strings.NewReplacer("é", `\u00e9`, "/s", `\/s`, `"name"`, `"n\u0061me"`).Replace(clean),
 			"case":       strings.NewReplacer(`"name"`, `"Name"`, `"cubic"`, `"CUBIC"`, "MI\"", "mi\"").Replace(clean),
 			"unit apart": strings.NewReplacer("10ms", "10 ms", "45W", "45\u00a0W", "64GB", " 64 GB ").Replace(clean),
+			"float ids":  strings.NewReplacer(`"id": 7,`, `"id": 7.0,`, `"id": 11}`, `"id": 1.1e1}`).Replace(clean),
 			"defaults":   strings.NewReplacer(`"curve": "linear", `, "", `"work": "2MI"`, `"work": "2MI", "pin": null`).Replace(clean),
 		} {
 			if diff := cmp.Diff(read(t, clean), read(t, text), byPoints); diff != "" {

@@ -45,7 +45,7 @@ func ReadNetwork(r io.Reader, options *NetworkOptions) (*Network, error) {
 	}
 
 	d, usual := newDataset(root), streamUnits
-	if len(d.missingStreamFields()) == len(streamFields) {
+	if d.missingStreamFields() != nil {
 		usual = NetworkOptions{DelayUnit: time.Millisecond, BandwidthUnit: 8 * topology.Mbps}
 	}
 	var assumed []string
