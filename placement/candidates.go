@@ -56,17 +56,23 @@ func (s *State) candidatesOutward(id OperatorID, from topology.SwitchID, yield f
 	}
 	defer func() { s.shares = shares }()
 
-	ownFlows := s.streamsOncePlaced(id)
+	p, op, ownFlows := s.p, &s.p.operators[id], s.streamsOncePlaced(id)
 	unlimited := topology.BitRate(math.Inf(1))
-	for at := range s.p.top.Outward(from) {
+	for at := range p.top.Outward(from) {
 		share := shareRange{unlimited, unlimited}
 		if at.Hops > 0 {
-			before := shares[at.Previous]
-			share = shareRange{lesser(before.least, s.linkShare(at.Link, ownFlows)), lesser(before.most, s.linkShare(at.Link, 1))}
+			share = shares[at.Previous]
+			share.most = min(share.most, s.linkShare(at.Link, 1))
+			if ownFlows > 1 {
+				share.least = min(share.least, s.linkShare(at.Link, ownFlows))
+			}
 		}
 		shares[at.Switch] = share
-		for host := range s.p.top.HostsAt(at.Switch) {
-			if s.Fits(id, host) && !yield(s.candidate(id, host, at.Delay, at.Hops, share)) {
+		for host := range p.top.HostsAt(at.Switch) {
+			if p.lacks(id, host, &s.loads[host].load) != nothing || (op.Pinned || p.options.Allow != nil) && !p.Allows(id, host) {
+				continue
+			}
+			if !yield(s.candidate(id, host, at.Delay, at.Hops, share)) {
 				return
 			}
 		}

@@ -13,7 +13,7 @@ const (
 
 	// A tree that proves too small is searched again from its root. Growing by
 	// a factor keeps all the searches within a constant of the last.
-	firstTreeSize = 24
+	firstTreeSize = 12
 	treeGrowth    = 4
 )
 
@@ -59,7 +59,7 @@ func (t *Topology) treeBeyond(from SwitchID, size int) *tree {
 // grow caches and returns a tree that reaches to and is well beyond size.
 func (t *Topology) grow(from, to SwitchID, size int) *tree {
 	size = max(firstTreeSize, size*treeGrowth)
-	if size*treeGrowth > t.NumSwitches() {
+	if size > firstTreeSize && size*treeGrowth > t.NumSwitches() {
 		size = t.NumSwitches()
 	}
 	s, pooled := t.trees.searches.Get().(*search)

@@ -119,7 +119,7 @@ func (t *Topology) HostsByDelay(from SwitchID) iter.Seq2[HostID, time.Duration] 
 				}
 				tied, delay = tied[:0], at.Delay
 			}
-			tied = append(tied, t.hostsAt[at.Switch]...)
+			tied = append(tied, t.hostsAt(at.Switch)...)
 		}
 		flush()
 	}

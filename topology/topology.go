@@ -33,11 +33,12 @@ type Topology struct {
 	switchIDs map[string]SwitchID
 	hostIDs   map[string]HostID
 
-	arcs     []arc   // by switch, then by neighbor
-	firstArc []int32 // switch s has arcs[firstArc[s]:firstArc[s+1]]
-	part     []int32 // by switch: its connected component
-	hostsAt  [][]HostID
-	switchOf []SwitchID
+	arcs      []arc    // by switch, then by neighbor
+	firstArc  []int32  // switch s has arcs[firstArc[s]:firstArc[s+1]]
+	part      []int32  // by switch: its connected component
+	hosts     []HostID // by switch
+	firstHost []int32  // switch s has hosts[firstHost[s]:firstHost[s+1]]
+	switchOf  []SwitchID
 
 	trees treeCache
 }
@@ -62,12 +63,7 @@ func New(spec Spec) (*Topology, error) {
 	}
 	t.buildArcs()
 	t.labelParts()
-	t.hostsAt = make([][]HostID, len(spec.Switches))
-	for i, h := range spec.Hosts {
-		at := t.switchIDs[h.Switch]
-		t.hostsAt[at] = append(t.hostsAt[at], HostID(i))
-		t.switchOf = append(t.switchOf, at)
-	}
+	t.attachHosts()
 	t.trees.init(len(spec.Switches))
 	return t, nil
 }
@@ -108,6 +104,21 @@ func (t *Topology) labelParts() {
 		}
 	}
 }
+
+func (t *Topology) attachHosts() {
+	t.firstHost = make([]int32, t.NumSwitches()+1)
+	for _, h := range t.spec.Hosts {
+		at := t.switchIDs[h.Switch]
+		t.switchOf = append(t.switchOf, at)
+		t.firstHost[at+1]++
+	}
+	for s := range t.Switches() {
+		t.firstHost[s+1] += t.firstHost[s]
+	}
+	t.hosts = slices.SortedStableFunc(t.Hosts(), func(a, b HostID) int { return cmp.Compare(t.switchOf[a], t.switchOf[b]) })
+}
+
+func (t *Topology) hostsAt(s SwitchID) []HostID { return t.hosts[t.firstHost[s]:t.firstHost[s+1]] }
 
 func (t *Topology) arcsFrom(s SwitchID) []arc { return t.arcs[t.firstArc[s]:t.firstArc[s+1]] }
 
@@ -166,7 +177,7 @@ func (t *Topology) FindHost(name string) (id HostID, ok bool) {
 func (t *Topology) SwitchOf(host HostID) SwitchID { return t.switchOf[host] }
 
 // HostsAt yields the hosts attached to a switch, in declared order.
-func (t *Topology) HostsAt(s SwitchID) iter.Seq[HostID] { return slices.Values(t.hostsAt[s]) }
+func (t *Topology) HostsAt(s SwitchID) iter.Seq[HostID] { return slices.Values(t.hostsAt(s)) }
 
 // Neighbors yields the switches one link away, each once, in declared order.
 func (t *Topology) Neighbors(s SwitchID) iter.Seq[SwitchID] {

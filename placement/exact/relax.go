@@ -2,22 +2,11 @@ package exact
 
 import (
 	"cmp"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/topology"
 )
-
-func tune(name string, def float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
-	}
-	return def
-}
-
-var debug = os.Getenv("DEBUG") != ""
 
 // An effort says how hard to look for good prices.
 type effort struct {
@@ -26,10 +15,13 @@ type effort struct {
 }
 
 var (
-	rootEffort = effort{int(tune("RR", 600)), int(tune("RP", 20))}
-	nodeEffort = effort{int(tune("NR", 12)), int(tune("NP", 3))}
-	momentum   = tune("MOM", 0.5)
-	stride0    = tune("STR", 1.5)
+	rootEffort = effort{rounds: 600, patience: 20}
+	nodeEffort = effort{rounds: 12, patience: 3}
+)
+
+const (
+	firstStride = 1.5 // of the step that would reach the ceiling if the bound were linear
+	momentum    = 0.5 // damps the zigzag between two hosts' prices
 )
 
 // A node is the state, with the applications that it has yet to place.
@@ -73,7 +65,7 @@ func (x *solver) relax(n node, e effort) *relaxation {
 	}
 	best, bestPrices := -infinity, slices.Clone(r.prices)
 	direction, demand := make([]float64, len(r.sellers)), make([]float64, len(r.sellers))
-	stride, idle := stride0, 0
+	stride, idle := firstStride, 0
 	for range e.rounds {
 		if x.evaluate(r); x.hopeless(r.bound) || x.stopped() {
 			return nil

@@ -139,9 +139,6 @@ func (x *solver) exhaust(mostPower float64) {
 		if x.work < 2*lastWork+1000 {
 			rise *= 2
 		}
-		if debug {
-			fmt.Println(x.violations, floor, x.work, x.score)
-		}
 	}
 }
 

@@ -9,9 +9,8 @@ import (
 )
 
 const (
-	districtSize = 12  // applications
-	watchedSize  = 24  // applications
-	searchRadius = 500 // switches
+	districtSize = 12 // applications
+	watchedSize  = 24 // applications
 )
 
 // A district is a group of applications with sensors close together, which are
@@ -46,6 +45,9 @@ func (j *job) undivided() division {
 
 // divide grows districts around applications taken in a random order.
 func (j *job) divide(ctx context.Context) division {
+	if ctx.Err() != nil {
+		return division{}
+	}
 	if j.p.NumApplications() <= districtSize {
 		return j.undivided()
 	}
@@ -70,6 +72,7 @@ func (j *job) divide(ctx context.Context) division {
 				}
 			}
 			if len(grown.watched) >= watchedSize {
+				grown.watched = grown.watched[:watchedSize]
 				break
 			}
 		}

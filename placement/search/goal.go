@@ -2,11 +2,15 @@ package search
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/power"
 	"github.com/edgesched/edgesched/topology"
 )
+
+// powerTolerance covers the rounding of each host to a nanowatt.
+const powerTolerance = 1e-6
 
 // A grade is everything that placements are ranked by.
 type grade struct {
@@ -18,6 +22,7 @@ type grade struct {
 // A goal ranks grades.
 type goal struct {
 	violationPrice power.Watts // zero: violations outrank all below
+	freeViolations int         // so many count as none
 	fewestMoves    bool        // moves outrank watts
 	movePrice      power.Watts
 	maxMoves       int
@@ -28,12 +33,16 @@ func (g goal) admits(a grade) bool { return a.overload == 0 && a.moves <= g.maxM
 func (g goal) better(a, b grade) bool {
 	order := cmp.Or(cmp.Compare(max(a.moves, g.maxMoves), max(b.moves, g.maxMoves)), cmp.Compare(a.overload, b.overload))
 	if order == 0 && g.violationPrice == 0 {
-		order = cmp.Compare(a.Violations, b.Violations)
+		order = cmp.Compare(max(a.Violations, g.freeViolations), max(b.Violations, g.freeViolations))
 	}
 	if order == 0 && g.fewestMoves {
 		order = cmp.Compare(a.moves, b.moves)
 	}
-	return cmp.Or(order, cmp.Compare(g.cost(a), g.cost(b)), cmp.Compare(a.moves, b.moves)) < 0
+	costs := cmp.Compare(g.cost(a), g.cost(b))
+	if a.moves != b.moves && math.Abs(float64(g.cost(a)-g.cost(b))) < powerTolerance {
+		costs = cmp.Compare(a.moves, b.moves)
+	}
+	return cmp.Or(order, costs) < 0
 }
 
 func (g goal) cost(a grade) power.Watts {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"sync/atomic"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/topology"
@@ -26,8 +27,13 @@ type job struct {
 	typical    resources // the mean demand of an operator
 	wattUnit   float64   // about what one operator draws; temperatures and penalties are multiples
 
-	home  layout   // when re-placing: where each operator was, or nowhere
-	curve *archive // when tracing the trade-off: the best for each number of violations
+	free int // operators
+
+	home   layout // when re-placing: where each operator was, or nowhere
+	curve  curve  // when tracing the trade-off
+	waived []bool // by application: walks ignore its SLA
+
+	fewestViolations atomic.Int64 // of any valid solution so far
 }
 
 type operator struct {
@@ -60,10 +66,14 @@ func newJob(s *placement.State, pl Placer) *job {
 		base: s, p: p, top: p.Topology(), random: rand.New(rand.NewPCG(pl.Seed, 0)), steps: pl.Steps,
 		operators: make([]operator, p.NumOperators()), hosts: make([]host, p.Topology().NumHosts()),
 	}
-	j.restricted = p.Options().Allow != nil
+	j.restricted, j.waived = p.Options().Allow != nil, make([]bool, p.NumApplications())
+	j.fewestViolations.Store(math.MaxInt64)
 	for op := range j.operators {
 		info := p.Operator(placement.OperatorID(op))
 		j.operators[op] = newOperator(s, placement.OperatorID(op))
+		if j.operators[op].free {
+			j.free++
+		}
 		j.typical.cpu += float64(info.CPU) / float64(len(j.operators))
 		j.typical.memory += float64(info.Memory) / float64(len(j.operators))
 	}
@@ -78,7 +88,7 @@ func newJob(s *placement.State, pl Placer) *job {
 		}
 		j.wattUnit += float64(swing) * min(1, j.typical.cpu/float64(h.CPU)) / float64(len(j.hosts))
 	}
-	j.wattUnit = cmp.Or(j.wattUnit, 1)
+	j.wattUnit, j.steps = cmp.Or(j.wattUnit, 1), cmp.Or(j.steps, defaultSteps(j.free))
 	return j
 }
 
@@ -100,6 +110,10 @@ func newOperator(s *placement.State, id placement.OperatorID) operator {
 	return op
 }
 
+func (r resources) plus(other resources, sign float64) resources {
+	return resources{r.cpu + sign*other.cpu, r.memory + sign*other.memory}
+}
+
 // excess measures, in typical operators, how far a load is past a limit. Any
 // excess at all counts for something, or slight ones would never be mended.
 func (j *job) excess(load, limit resources) float64 {
@@ -111,7 +125,8 @@ func (j *job) excess(load, limit resources) float64 {
 	if load.memory > limit.memory {
 		excess += least + (load.memory-limit.memory)/j.typical.memory
 	}
-	return excess
+	const grain = 1 << 20 // Sums of multiples of its inverse are exact.
+	return math.Floor(excess*grain) / grain
 }
 
 // moved returns 1 if an operator on that host counts as a move, else 0.
@@ -145,7 +160,12 @@ type solution struct {
 
 func (j *job) solution(s *placement.State) *solution {
 	found := &solution{s, j.grade(s)}
-	j.curve.offerState(found)
+	if j.admits(found.grade) {
+		j.fewestViolations.Store(min(j.fewestViolations.Load(), int64(found.grade.Violations)))
+		if j.curve != nil {
+			j.curve.offer(found)
+		}
+	}
 	return found
 }
 
@@ -157,37 +177,34 @@ func (j *job) betterOf(a, b *solution) *solution {
 	return a
 }
 
-// run returns the best valid layout that it finds before its steps or ctx end.
-func (j *job) run(ctx context.Context) (layout, error) {
+// run returns the best valid solution that it finds before its steps or ctx end.
+func (j *job) run(ctx context.Context) (*solution, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	// AELS-PA can take as long as the whole search, so it runs alongside.
-	rival := make(chan *placement.State, 1)
-	rivalCtx, stopRival := context.WithCancel(ctx)
-	defer stopRival()
-	go func(s *placement.State) {
-		if (placement.AELSPA{}).Place(rivalCtx, s) != nil {
-			s = nil
-		}
-		rival <- s
-	}(j.base.Clone())
-
 	best, noFit := j.start(ctx)
 	if best == nil {
-		stopRival()
-	} else {
-		j.improve(ctx, best)
+		return nil, noFit
 	}
+	rival := make(chan *placement.State, 1)
+	if j.home == nil {
+		go func(s *placement.State) { rival <- j.rival(ctx, s) }(j.base.Clone())
+	} else {
+		close(rival)
+	}
+	if j.maxMoves < math.MaxInt {
+		best = j.mendFirst(ctx, best)
+	}
+	j.improve(ctx, best, j.steps)
 	if s := <-rival; s != nil {
 		best = j.betterOf(best, j.solution(s))
 	}
 	switch {
-	case best != nil && j.admits(best.grade):
-		return layoutOf(best.state), nil
+	case j.admits(best.grade):
+		return best, nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case j.maxMoves < math.MaxInt && best != nil:
+	case j.maxMoves < math.MaxInt:
 		return nil, fmt.Errorf("search: found no placement within %d moves: %w", j.maxMoves, noFit)
 	}
 	return nil, noFit

@@ -11,6 +11,7 @@ import (
 type trackedApp struct {
 	id        placement.ApplicationID
 	sla       time.Duration
+	target    time.Duration // the SLA, unless it is waived
 	latency   time.Duration
 	penalty   float64
 	footprint footprint
@@ -83,7 +84,7 @@ func (w *walk) tryLatencies(allowance float64) bool {
 	affordable := func(i int32) bool {
 		app := &w.tracked[i]
 		app.nextLatency = w.state.Latency(app.id)
-		allowance -= w.lateness(app.nextLatency, app.sla)
+		allowance -= w.lateness(app.nextLatency, app.target)
 		return allowance >= 0
 	}
 	kept := w.state.Try(func() bool {
@@ -123,7 +124,7 @@ func (w *walk) mayAfford(allowance float64, moved []int32) bool {
 		if allowance < 0 {
 			break
 		}
-		allowance -= w.lateness(w.propagation(w.tracked[i].id), w.tracked[i].sla)
+		allowance -= w.lateness(w.propagation(w.tracked[i].id), w.tracked[i].target)
 	}
 	return allowance >= 0
 }
@@ -159,7 +160,7 @@ func (w *walk) adoptLatencies(moved int) {
 		if app.nextLatency > app.sla {
 			w.now.Violations++
 		}
-		penalty := w.lateness(app.nextLatency, app.sla)
+		penalty := w.lateness(app.nextLatency, app.target)
 		w.penalty += penalty - app.penalty
 		app.latency, app.penalty = app.nextLatency, penalty
 	}

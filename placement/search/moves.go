@@ -11,23 +11,30 @@ type run struct {
 	host        topology.HostID
 }
 
-var (
-	pSwapHosts = tune("PSH", 0.05)
-	pRelay     = tune("PRL", 0.05)
-	pEject     = tune("PEJ", 0.8)
-	pAdjacent  = tune("PADJ", 0.45)
-	pBack      = tune("PBACK", 0.4)
-	nearN      = int(tune("NEAR", 12))
+// The odds of each choice, tuned on generated scenarios.
+const (
+	swapHostsOdds = 0.05
+	relayOdds     = 0.12
+	goHomeOdds    = 0.2 // when re-placing
+
+	joinNeighborOdds = 0.35 // a shift moves the boundary between two runs
+	evictOdds        = 0.9  // a shift that overloads a host is followed by one from it
+	swapOdds         = 0.5  // which goes where the first came from
+	mostShifts       = 4
+
+	nearHosts = 16
 )
 
 // propose drafts one random change.
 func (w *walk) propose() {
 	op := w.free[w.random.below(len(w.free))]
 	switch kind := w.random.fraction(); {
-	case kind < pSwapHosts:
+	case kind < swapHostsOdds:
 		w.swapHosts(op)
-	case kind < pSwapHosts+pRelay:
+	case kind < swapHostsOdds+relayOdds:
 		w.relay(w.operators[op].app)
+	case kind < swapHostsOdds+relayOdds+goHomeOdds && w.home != nil:
+		w.goHome(op)
 	default:
 		w.shift(op)
 	}
@@ -50,13 +57,13 @@ func (w *walk) runOf(op placement.OperatorID) run {
 // came from, the two have swapped.
 func (w *walk) shift(op placement.OperatorID) {
 	vacated := nowhere
-	for range 4 {
+	for range mostShifts {
 		part, neighbor := w.partOfRun(op)
 		var to topology.HostID
 		switch {
-		case vacated != nowhere && w.random.fraction() < pBack:
+		case vacated != nowhere && w.random.fraction() < swapOdds:
 			to = vacated
-		case neighbor != nowhere && w.random.fraction() < pAdjacent:
+		case neighbor != nowhere && w.random.fraction() < joinNeighborOdds:
 			to = neighbor
 		default:
 			to = w.hostNear(part, neighbor)
@@ -67,7 +74,7 @@ func (w *walk) shift(op placement.OperatorID) {
 		if vacated == nowhere {
 			vacated = part.host
 		}
-		if w.draft.excessOn(to) == 0 || w.random.fraction() > pEject {
+		if w.draft.excessOn(to) == 0 || w.random.fraction() > evictOdds {
 			return
 		}
 		var found bool
@@ -124,7 +131,7 @@ func (w *walk) drawNear(at topology.SwitchID, except topology.HostID) topology.H
 	near := w.near[at]
 	if near == nil {
 		for host := range w.top.HostsByDelay(at) {
-			if near = append(near, host); len(near) == nearN {
+			if near = append(near, host); len(near) == nearHosts {
 				break
 			}
 		}
@@ -173,6 +180,17 @@ func (w *walk) relay(app placement.ApplicationID) {
 		for try := 0; try < 3 && w.draft.excessOn(host) > 0; try++ {
 			host = w.drawNear(w.top.SwitchOf(host), host)
 			w.draft.move(op, host)
+		}
+	}
+}
+
+// goHome takes back the moves of part of a run, or of a whole application.
+func (w *walk) goHome(op placement.OperatorID) {
+	part, _ := w.partOfRun(op)
+	whole := w.random.below(4) == 0
+	for op := range w.p.Operators(w.operators[op].app) {
+		if w.home[op] != nowhere && (whole || part.first <= op && op <= part.last) {
+			w.draft.move(op, w.home[op])
 		}
 	}
 }

@@ -2,52 +2,34 @@ package search
 
 import (
 	"context"
-	"os"
+	"math/rand/v2"
 	"runtime"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
 	"github.com/edgesched/edgesched/placement"
 )
 
-func tune(name string, def float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
+// leastWalks is how many walks a round has even if there are fewer districts.
+// It is fixed, not the number of cores, so that the answer is too.
+const leastWalks = 8
+
+// Each round anneals every district from the best placement so far, less hot
+// than the round before.
+var rounds = []struct{ shareOfSteps, heat float64 }{{0.5, 1.5}, {0.25, 0.4}, {0.15, 0.2}, {0.1, 0.1}}
+
+// defaultSteps is more per operator for a small problem, since its walks repeat
+// one another and cost little.
+func defaultSteps(free int) int { return max(1500*free, min(3000*free, 500_000), 30_000) }
+
+// improve spends steps on best.
+func (j *job) improve(ctx context.Context, best *solution, steps int) {
+	if best.grade.overload > 0 {
+		j.anneal(ctx, best, j.undivided(), plan{steps: float64(steps), repair: true})
 	}
-	return def
-}
-
-var leastWalks = int(tune("WALKS", 8))
-
-// A round anneals every district from the best placement so far.
-type round struct {
-	share float64 // of the steps
-	heat  float64 // the first temperature, in watt units
-}
-
-var rounds = []round{{tune("S1", 0.5), tune("H1", 1)}, {tune("S2", 0.25), tune("H2", 0.4)}, {tune("S3", 0.15), tune("H3", 0.2)}, {tune("S4", 0.1), tune("H4", 0.1)}}
-
-func (j *job) defaultSteps() int {
-	return int(tune("STEPS", 2e6))
-}
-
-// improve spends the job's steps on best.
-func (j *job) improve(ctx context.Context, best *solution) {
-	steps := j.steps
-	if steps == 0 {
-		steps = j.defaultSteps()
+	for _, round := range rounds {
+		j.anneal(ctx, best, j.divide(ctx), plan{steps: round.shareOfSteps * float64(steps), heat: round.heat})
 	}
-	for _, r := range rounds {
-		d := j.divide(ctx)
-		j.anneal(ctx, best, d, plan{steps: r.share * float64(steps), heat: r.heat})
-	}
-}
-
-// A plan says how to anneal.
-type plan struct {
-	steps float64
-	heat  float64
 }
 
 // anneal walks each district from a snapshot of best, and merges what they find
@@ -56,10 +38,7 @@ func (j *job) anneal(ctx context.Context, best *solution, d division, p plan) {
 	if len(d.districts) == 0 || ctx.Err() != nil {
 		return
 	}
-	replicas, free := (leastWalks+len(d.districts)-1)/len(d.districts), 0
-	for _, district := range d.districts {
-		free += len(district.free)
-	}
+	replicas := (leastWalks + len(d.districts) - 1) / len(d.districts)
 	snapshot, seed := solution{best.state.Clone(), best.grade}, j.random.Uint64()
 	findings := make([]chan []finding, len(d.districts)*replicas)
 	for i := range findings {
@@ -72,10 +51,9 @@ func (j *job) anneal(ctx context.Context, best *solution, d division, p plan) {
 	for range min(runtime.GOMAXPROCS(0), len(findings)) {
 		workers.Go(func() {
 			for i := int(next.Add(1) - 1); i < len(findings); i = int(next.Add(1) - 1) {
-				if district := d.districts[i/replicas]; ctx.Err() == nil {
-					own := p
-					own.steps *= float64(len(district.free)) / float64(free*replicas)
-					findings[i] <- newWalk(j, snapshot, district, d.owner, seed, uint64(i)).run(ctx, own)
+				if district, own := d.districts[i/replicas], p; ctx.Err() == nil {
+					own.steps *= float64(len(district.free)) / float64(j.free*replicas)
+					findings[i] <- newWalk(j, snapshot, district, d.owner, rand.NewPCG(seed, uint64(i))).run(ctx, own)
 				}
 				close(findings[i])
 			}
@@ -104,7 +82,3 @@ func (j *job) merge(best *solution, free []placement.OperatorID, f finding) {
 		return true
 	})
 }
-
-type archive struct{}
-
-func (a *archive) offerState(*solution) {}

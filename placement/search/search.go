@@ -22,8 +22,8 @@ import (
 // works on several cores, and its answer does not depend on their number or speed.
 type Placer struct {
 	Seed uint64
-	// Steps is the effort: the number of changes to try. Zero chooses by the
-	// size of the problem.
+	// Steps is the effort: the number of changes to try. Zero means 3,000 for
+	// each operator to place, falling to 1,500 in a large problem, and at least 30,000.
 	Steps int
 	// ViolationPrice, if not zero, ranks placements by watts plus this much per
 	// violation. Otherwise they rank by violations, then watts.
@@ -41,7 +41,7 @@ func (pl Placer) Place(ctx context.Context, s *placement.State) error {
 	if err != nil {
 		return err
 	}
-	best.applyTo(s)
+	layoutOf(best.state).applyTo(s)
 	return nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/topology"
 )
 
 // start returns the best of the quick placements, which may be over capacity,
@@ -111,9 +110,3 @@ func (j *job) atHome() *placement.State {
 	}
 	return s
 }
-
-func (r resources) plus(other resources, sign float64) resources {
-	return resources{r.cpu + sign*other.cpu, r.memory + sign*other.memory}
-}
-
-var _ topology.HostID
