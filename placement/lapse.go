@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-
-	"github.com/edgesched/edgesched/topology"
 )
 
 // Lapse is the paper's Algorithm 2. It takes the applications by falling CPU
@@ -37,10 +35,11 @@ func (Lapse) Place(ctx context.Context, s *State) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			host, found := l.cheapest(op, sinks[op], candidates)
+			l.locate(op, sinks[op])
+			host, found := l.cheapest(op, candidates)
 			if !found {
-				candidates = l.allHosts
-				host, found = l.cheapest(op, sinks[op], candidates)
+				candidates = nil // From here on, this application chooses among all hosts.
+				host, found = l.cheapestOfAll(op)
 			}
 			if !found {
 				return s.NoFit(op)
@@ -62,69 +61,4 @@ func byDemandThenSLA(p *Problem) []ApplicationID {
 		return cmp.Or(cmp.Compare(demand[b], demand[a]), cmp.Compare(p.SLA(a), p.SLA(b)), cmp.Compare(a, b))
 	})
 	return apps
-}
-
-// A lapse is one run of [Lapse], with memory that its steps reuse.
-type lapse struct {
-	s        *State
-	top      *topology.Topology
-	allHosts []topology.HostID
-	maxPower []float64
-
-	found, chosen hostSet
-	inputs        []topology.SwitchID
-	rows          []lapseRow
-	ranking       ranking[int]
-}
-
-// A lapseRow holds a candidate's three terms of Equation 13.
-type lapseRow struct {
-	host                            topology.HostID
-	inputDelay, sinkDelay, maxPower float64
-}
-
-func newLapse(s *State) *lapse {
-	top := s.Problem().Topology()
-	return &lapse{
-		s: s, top: top, allHosts: slices.Collect(top.Hosts()), maxPower: maxPowers(top),
-		found: newHostSet(top), chosen: newHostSet(top),
-	}
-}
-
-// cheapest normalizes over all candidates that can be reached, full ones too.
-func (l *lapse) cheapest(op OperatorID, sinks []topology.SwitchID, candidates []topology.HostID) (topology.HostID, bool) {
-	l.inputs, l.rows = l.inputs[:0], l.rows[:0]
-	for in := range l.s.Problem().Inputs(op) {
-		at, _ := l.s.Origin(in)
-		l.inputs = append(l.inputs, at)
-	}
-	inputDelays, sinkDelays, maxPowers := emptySpan(), emptySpan(), emptySpan()
-	for _, host := range candidates {
-		if at := l.top.SwitchOf(host); l.top.Connected(l.inputs[0], at) {
-			row := lapseRow{host, l.farthest(l.inputs, at), l.farthest(sinks, at), l.maxPower[host]}
-			inputDelays.include(row.inputDelay)
-			sinkDelays.include(row.sinkDelay)
-			maxPowers.include(row.maxPower)
-			l.rows = append(l.rows, row)
-		}
-	}
-	l.ranking.reset()
-	for i, row := range l.rows {
-		cost := LapseCost(inputDelays.normalize(row.inputDelay), sinkDelays.normalize(row.sinkDelay), maxPowers.normalize(row.maxPower))
-		if !l.ranking.beats(cost) && l.s.Fits(op, row.host) {
-			l.ranking.offer(i, cost)
-		}
-	}
-	if i, found := l.ranking.winner(); found {
-		return l.rows[i].host, true
-	}
-	return 0, false
-}
-
-func (l *lapse) farthest(from []topology.SwitchID, to topology.SwitchID) (nanoseconds float64) {
-	for _, at := range from {
-		delay, _ := l.top.Delay(at, to)
-		nanoseconds = max(nanoseconds, float64(delay))
-	}
-	return nanoseconds
 }

@@ -14,7 +14,7 @@ const (
 	// A tree that proves too small is searched again from its root. Growing by
 	// a factor keeps all the searches within a constant of the last.
 	firstTreeSize = 12
-	treeGrowth    = 4
+	outwardGrowth = 4
 )
 
 // A treeCache keeps at most one tree per root. Reading takes no lock.
@@ -32,19 +32,27 @@ func (c *treeCache) init(switches int) {
 	c.byRoot, c.budget = make([]atomic.Pointer[tree], switches), cacheBytes
 }
 
-// reach returns a tree rooted at from and the index of its step to to, or nil.
+// lookup returns the tree rooted at from, if any, and the index of its step to to, or -1.
+func (c *treeCache) lookup(from, to SwitchID) (*tree, int) {
+	if tree := c.byRoot[from].Load(); tree != nil {
+		return tree, tree.find(to)
+	}
+	return nil, -1
+}
+
+// reach is lookup, with the tree grown if need be. It returns nil if there is no route.
 func (t *Topology) reach(from, to SwitchID) (*tree, int) {
-	size := 0
-	if tree := t.trees.byRoot[from].Load(); tree != nil {
-		if i := tree.find(to); i >= 0 {
-			return tree, i
-		}
-		size = len(tree.steps)
-	}
-	if !t.Connected(from, to) {
+	tree, i := t.trees.lookup(from, to)
+	switch {
+	case i >= 0:
+		return tree, i
+	case !t.Connected(from, to):
 		return nil, -1
+	case tree == nil:
+		tree = t.grow(from, to, firstTreeSize)
+	default:
+		tree = t.grow(from, to, 2*len(tree.steps))
 	}
-	tree := t.grow(from, to, size)
 	return tree, tree.find(to)
 }
 
@@ -53,15 +61,23 @@ func (t *Topology) treeBeyond(from SwitchID, size int) *tree {
 	if tree := t.trees.byRoot[from].Load(); tree != nil && len(tree.steps) > size {
 		return tree
 	}
+	// Nothing says where the caller will stop, and one that comes far often goes on to the end.
+	size = max(firstTreeSize, size*outwardGrowth)
+	if size > firstTreeSize && size*outwardGrowth > t.NumSwitches() {
+		size = t.NumSwitches()
+	}
 	return t.grow(from, from, size)
 }
 
-// grow caches and returns a tree that reaches to and is well beyond size.
-func (t *Topology) grow(from, to SwitchID, size int) *tree {
-	size = max(firstTreeSize, size*treeGrowth)
-	if size > firstTreeSize && size*treeGrowth > t.NumSwitches() {
-		size = t.NumSwitches()
+func (t *Topology) wholeTree(from SwitchID) *tree {
+	if tree := t.trees.byRoot[from].Load(); tree != nil && tree.complete {
+		return tree
 	}
+	return t.grow(from, from, t.NumSwitches())
+}
+
+// grow caches and returns a tree that reaches to and, if it can, over size switches.
+func (t *Topology) grow(from, to SwitchID, size int) *tree {
 	s, pooled := t.trees.searches.Get().(*search)
 	if !pooled {
 		s = newSearch(t)

@@ -65,9 +65,14 @@ func (t *Topology) Delay(from, to SwitchID) (delay time.Duration, ok bool) {
 	if from == to {
 		return 0, true
 	}
-	tree, i := t.reach(from, to)
-	if tree == nil {
-		return 0, false
+	tree, i := t.trees.lookup(from, to)
+	if i < 0 {
+		tree, i = t.trees.lookup(to, from)
+	}
+	if i < 0 {
+		if tree, i = t.reach(from, to); tree == nil {
+			return 0, false
+		}
 	}
 	return tree.steps[i].delay, true
 }

@@ -108,6 +108,23 @@ func TestOutwardAndHostsByDelay(t *testing.T) {
 	}
 }
 
+func TestDelayToFarthestHost(t *testing.T) {
+	for seed := range uint64(10) {
+		spec := tangle(seed, 60+40*int(seed))
+		spec.Hosts = spec.Hosts[:1+len(spec.Hosts)/4]
+		top, plain := build(t, spec), build(t, spec)
+		for from := range top.Switches() {
+			var want time.Duration
+			for _, delay := range plain.HostsByDelay(from) {
+				want = delay
+			}
+			if got := top.DelayToFarthestHost(from); got != want {
+				t.Fatalf("seed %d, from %d: got %v, want %v", seed, from, got, want)
+			}
+		}
+	}
+}
+
 func TestSharedTopologyRoutesAlikeWithinASmallCache(t *testing.T) {
 	const limit = 30_000
 	top := build(t, tangle(1, 150))

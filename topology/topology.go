@@ -24,7 +24,7 @@ type HostID int
 
 // A Topology is a valid network. It is immutable and safe to share between
 // goroutines. Routes are computed when first asked for, no farther than needed,
-// and kept in a cache of about 128 MB at most.
+// and kept in caches of about 200 MB at most.
 //
 // It is a gonum graph.WeightedUndirected whose nodes are [SwitchID]s and whose
 // weights are delays in nanoseconds.
@@ -40,7 +40,8 @@ type Topology struct {
 	firstHost []int32  // switch s has hosts[firstHost[s]:firstHost[s+1]]
 	switchOf  []SwitchID
 
-	trees treeCache
+	trees     treeCache
+	landmarks landmarks
 }
 
 // An arc is the link that routes take from a switch to one neighbor.

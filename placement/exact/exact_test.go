@@ -28,8 +28,9 @@ func smallProblem(t *testing.T, seed uint64) *placement.Problem {
 		{Switches: 8, Hosts: 5, Apps: 3, Operators: 3, ChainsOnly: true},
 		{Switches: 6, Hosts: 5, Apps: 1, Operators: 7},
 		{Switches: 4, Hosts: 3, Apps: 5, Operators: 2},
+		{Switches: 3, Hosts: 2, Apps: 3, Operators: 4},
 	}
-	return fixture.Random(seed, sizes[seed%5]).Problem(t)
+	return fixture.Random(seed, sizes[seed%6]).Problem(t)
 }
 
 func TestConforms(t *testing.T) {

@@ -27,6 +27,7 @@ type bin struct {
 	load, limit resources
 	tenants     int
 	watts       float64 // as last committed
+	open        bool    // the walk owns it, or started with operators on it
 	saved       bool
 }
 
@@ -46,7 +47,7 @@ type effect struct {
 	overloaded, moves int
 }
 
-func newDraft(j *job, s *placement.State, free []placement.OperatorID, owns func(topology.HostID) bool) *draft {
+func newDraft(j *job, s *placement.State, free []placement.OperatorID, owned []topology.HostID) *draft {
 	d := &draft{
 		job: j, switchOff: j.p.Options().SwitchOffEmptyHosts, hostOf: layoutOf(s), bins: make([]bin, len(j.hosts)),
 		tenants: make([][]placement.OperatorID, len(j.hosts)), drafted: make([]bool, len(j.operators)),
@@ -56,10 +57,12 @@ func newDraft(j *job, s *placement.State, free []placement.OperatorID, owns func
 	}
 	for h := range j.top.Hosts() {
 		b := bin{load: loadOn(s, h), limit: j.hosts[h].capacity, tenants: s.Load(h).Tenants, watts: float64(s.HostPower(h))}
-		if !owns(h) {
-			b.limit = resources{min(b.limit.cpu, b.load.cpu), min(b.limit.memory, b.load.memory)}
-		}
+		b.open = len(d.tenants[h]) > 0
+		b.limit = resources{min(b.limit.cpu, b.load.cpu), min(b.limit.memory, b.load.memory)}
 		d.bins[h] = b
+	}
+	for _, h := range owned {
+		d.bins[h].limit, d.bins[h].open = j.hosts[h].capacity, true
 	}
 	return d
 }

@@ -49,7 +49,8 @@ type operator struct {
 
 type host struct {
 	topology.Host
-	capacity resources
+	capacity     resources
+	wattsPerMIPS float64
 }
 
 type resources struct{ cpu, memory float64 }
@@ -80,12 +81,12 @@ func newJob(s *placement.State, pl Placer) *job {
 	j.typical = resources{cmp.Or(j.typical.cpu, 1), cmp.Or(j.typical.memory, 1)}
 	for id := range j.top.Hosts() {
 		h := j.top.Host(id)
-		j.hosts[id] = host{h, resources{float64(h.CPU), float64(h.Memory)}}
 		j.restricted = j.restricted || !j.top.Connected(j.top.SwitchOf(id), j.top.SwitchOf(0))
 		swing := h.Power.Power(1)
 		if !p.Options().SwitchOffEmptyHosts {
 			swing -= h.Power.Power(0)
 		}
+		j.hosts[id] = host{h, resources{float64(h.CPU), float64(h.Memory)}, float64(swing) / float64(h.CPU)}
 		j.wattUnit += float64(swing) * min(1, j.typical.cpu/float64(h.CPU)) / float64(len(j.hosts))
 	}
 	j.wattUnit, j.steps = cmp.Or(j.wattUnit, 1), cmp.Or(j.steps, defaultSteps(j.free))

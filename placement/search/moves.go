@@ -1,6 +1,10 @@
 package search
 
 import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/topology"
 )
@@ -22,7 +26,8 @@ const (
 	swapOdds         = 0.5  // which goes where the first came from
 	mostShifts       = 4
 
-	nearHosts = 16
+	nearHosts    = 16
+	distantHosts = 32
 )
 
 // propose drafts one random change.
@@ -113,12 +118,12 @@ func (w *walk) partOfRun(op placement.OperatorID) (part run, neighbor topology.H
 }
 
 // hostNear draws a host near a run, its neighbor or its sensor, or now and then
-// any host.
+// a distant one.
 func (w *walk) hostNear(r run, neighbor topology.HostID) topology.HostID {
 	at := w.top.SwitchOf(r.host)
 	switch choice := w.random.below(32); {
 	case choice == 0:
-		return topology.HostID(w.random.below(len(w.hosts)))
+		return w.distant[w.random.below(len(w.distant))]
 	case choice < 16 && neighbor != nowhere:
 		at = w.top.SwitchOf(neighbor)
 	case choice < 16:
@@ -127,21 +132,34 @@ func (w *walk) hostNear(r run, neighbor topology.HostID) topology.HostID {
 	return w.drawNear(at, r.host)
 }
 
+// drawNear favors the nearest hosts, and avoids except.
 func (w *walk) drawNear(at topology.SwitchID, except topology.HostID) topology.HostID {
-	near := w.near[at]
-	if near == nil {
-		for host := range w.top.HostsByDelay(at) {
-			if near = append(near, host); len(near) == nearHosts {
-				break
-			}
-		}
-		w.near[at] = near
+	if w.near[at] == nil {
+		w.near[at] = w.findNear(at)
 	}
+	near := w.near[at]
 	i := min(w.random.below(len(near)), w.random.below(len(near)))
 	if near[i] == except {
 		i = (i + 1) % len(near)
 	}
 	return near[i]
+}
+
+// findNear returns those of the hosts near a switch that the walk may use.
+func (w *walk) findNear(at topology.SwitchID) (near []topology.HostID) {
+	seen := 0
+	for host := range w.top.HostsByDelay(at) {
+		if w.draft.bins[host].open {
+			near = append(near, host)
+		}
+		if seen++; len(near) == nearHosts || seen >= 2*nearHosts && near != nil {
+			break
+		}
+	}
+	if near == nil {
+		return w.distant // Nothing that moves is in this part of the network.
+	}
+	return near
 }
 
 // tenantOf draws a free operator that was on a host before the draft.
@@ -193,4 +211,23 @@ func (w *walk) goHome(op placement.OperatorID) {
 			w.draft.move(op, w.home[op])
 		}
 	}
+}
+
+// pickDistant returns the hosts in use, and a few others: half at random, and
+// half the most frugal. Each costs long routes, so they cannot be many.
+func (w *walk) pickDistant(owned []topology.HostID) []topology.HostID {
+	picked := slices.Clone(owned)
+	if len(picked) > distantHosts {
+		rand.New(&w.random.source).Shuffle(len(picked), func(a, b int) { picked[a], picked[b] = picked[b], picked[a] })
+		slices.SortStableFunc(picked[distantHosts/2:], func(a, b topology.HostID) int {
+			return cmp.Compare(w.hosts[a].wattsPerMIPS, w.hosts[b].wattsPerMIPS)
+		})
+		picked = picked[:distantHosts]
+	}
+	for _, op := range w.free {
+		if host := w.draft.hostOf[op]; !slices.Contains(picked, host) {
+			picked = append(picked, host)
+		}
+	}
+	return picked
 }

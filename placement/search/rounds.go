@@ -20,7 +20,7 @@ var rounds = []struct{ shareOfSteps, heat float64 }{{0.5, 1.5}, {0.25, 0.4}, {0.
 
 // defaultSteps is more per operator for a small problem, since its walks repeat
 // one another and cost little.
-func defaultSteps(free int) int { return max(1500*free, min(3000*free, 500_000), 30_000) }
+func defaultSteps(free int) int { return max(700*free, min(3000*free, 500_000), 30_000) }
 
 // improve spends steps on best.
 func (j *job) improve(ctx context.Context, best *solution, steps int) {
@@ -34,13 +34,13 @@ func (j *job) improve(ctx context.Context, best *solution, steps int) {
 
 // anneal walks each district from a snapshot of best, and merges what they find
 // in a fixed order, so that the outcome does not depend on timing.
-func (j *job) anneal(ctx context.Context, best *solution, d division, p plan) {
-	if len(d.districts) == 0 || ctx.Err() != nil {
+func (j *job) anneal(ctx context.Context, best *solution, districts []*district, p plan) {
+	if len(districts) == 0 || ctx.Err() != nil {
 		return
 	}
-	replicas := (leastWalks + len(d.districts) - 1) / len(d.districts)
+	replicas := (leastWalks + len(districts) - 1) / len(districts)
 	snapshot, seed := solution{best.state.Clone(), best.grade}, j.random.Uint64()
-	findings := make([]chan []finding, len(d.districts)*replicas)
+	findings := make([]chan []finding, len(districts)*replicas)
 	for i := range findings {
 		findings[i] = make(chan []finding, 1)
 	}
@@ -51,9 +51,10 @@ func (j *job) anneal(ctx context.Context, best *solution, d division, p plan) {
 	for range min(runtime.GOMAXPROCS(0), len(findings)) {
 		workers.Go(func() {
 			for i := int(next.Add(1) - 1); i < len(findings); i = int(next.Add(1) - 1) {
-				if district, own := d.districts[i/replicas], p; ctx.Err() == nil {
+				if district, own := districts[i/replicas], p; ctx.Err() == nil {
+					own.lenient = i%replicas%4 == 3
 					own.steps *= float64(len(district.free)) / float64(j.free*replicas)
-					findings[i] <- newWalk(j, snapshot, district, d.owner, rand.NewPCG(seed, uint64(i))).run(ctx, own)
+					findings[i] <- newWalk(j, snapshot, district, rand.NewPCG(seed, uint64(i))).run(ctx, own)
 				}
 				close(findings[i])
 			}
@@ -61,7 +62,7 @@ func (j *job) anneal(ctx context.Context, best *solution, d division, p plan) {
 	}
 	for i, found := range findings {
 		for _, f := range <-found {
-			j.merge(best, d.districts[i/replicas].free, f)
+			j.merge(best, districts[i/replicas].free, f)
 		}
 	}
 	workers.Wait()

@@ -25,6 +25,8 @@ type walk struct {
 	slot    []int32             // by application: its index in tracked
 	near    [][]topology.HostID // by switch, filled on demand
 
+	distant []topology.HostID // where a long jump may land
+
 	weights
 	pressure   float64 // multiplies perOverload
 	now        grade
@@ -44,13 +46,14 @@ type finding struct {
 	grade grade
 }
 
-func newWalk(j *job, from solution, d *district, owner []int, source *rand.PCG) *walk {
+func newWalk(j *job, from solution, d *district, source *rand.PCG) *walk {
 	w := &walk{
 		job: j, state: from.state.Clone(), random: dice{*source}, free: d.free,
 		slot: make([]int32, j.p.NumApplications()), near: make([][]topology.HostID, j.top.NumSwitches()),
 		pressure: 1, now: from.grade, byViolation: map[int]*finding{},
 	}
-	w.draft = newDraft(j, w.state, d.free, func(h topology.HostID) bool { return owner[h] == d.id })
+	w.draft = newDraft(j, w.state, d.free, d.hosts)
+	w.distant = w.pickDistant(d.hosts)
 	for _, id := range slices.Concat(d.apps, d.watched) {
 		app := trackedApp{id: id, sla: j.p.SLA(id), target: j.p.SLA(id), latency: w.state.Latency(id), footprint: w.footprint(id)}
 		if j.waived[id] {

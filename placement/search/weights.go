@@ -14,21 +14,23 @@ const (
 	// turns flat, so that it goes wherever it costs the least power.
 	freezingHeat = 0.1
 
-	overloadWeight      = 2
-	hotViolationWeight  = 3
-	coldViolationWeight = 10
-	overshootWeight     = 10  // times the violation weight
-	halfOvershoot       = 0.6 // the overshoot, relative to the SLA, that costs half of that
-	moveWeight          = 4   // when moves outrank watts
+	overloadWeight         = 2
+	hotViolationWeight     = 3
+	lenientViolationWeight = 0.3
+	coldViolationWeight    = 10
+	overshootWeight        = 10  // times the violation weight
+	halfOvershoot          = 0.6 // the overshoot, relative to the SLA, that costs half of that
+	moveWeight             = 4   // when moves outrank watts
 
 	repairHeat = 0.3 // in typical operators of overload
 )
 
 // A plan says how to anneal.
 type plan struct {
-	steps  float64
-	heat   float64 // the first temperature
-	repair bool    // seek nothing but a placement that fits
+	steps   float64
+	heat    float64 // the first temperature
+	lenient bool    // start with cheap violations, to cross between placements that have none
+	repair  bool    // seek nothing but a placement that fits
 }
 
 // weights put a price on everything that a walk minimizes, at one point of its cooling.
@@ -58,6 +60,9 @@ func (j *job) weights(p plan, progress float64) weights {
 	cold := math.Log(w.temperature/unit) / math.Log(final/unit)
 	w.perOverload = overloadWeight * unit
 	w.perViolation = unit * geometric(hotViolationWeight, coldViolationWeight, cold)
+	if p.lenient {
+		w.perViolation = unit * geometric(lenientViolationWeight, coldViolationWeight, cold)
+	}
 	if w.temperature > freezingHeat*unit {
 		w.perOvershoot = w.perViolation * overshootWeight
 	} else {
