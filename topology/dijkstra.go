@@ -13,34 +13,38 @@ type search struct {
 	top      *Topology
 	best     []mark  // by switch; between runs, all are unseen
 	links    []int32 // by switch: the last link of its best route
-	improved []int32 // scratch for relax
+	offers   []offer // scratch for relax
 	settled  []step
 	frontier frontier
 }
 
 // A mark is the best route to a switch so far, as a number that is less for a
-// better one: its delay, then its hops and a switch. In search.best that is the
-// switch before, which breaks ties; in the frontier, the switch reached.
+// better one: its delay, then its hops, then the switch before.
 type mark struct {
-	delay      time.Duration
-	hopsSwitch uint64
+	delay        time.Duration
+	hopsPrevious uint64
 }
 
 var unseen = mark{delay: math.MaxInt64}
 
-func newMark(delay time.Duration, hops, switchID int32) mark {
-	return mark{delay, uint64(hops)<<32 | uint64(uint32(switchID))}
+func newMark(delay time.Duration, hops, previous int32) mark {
+	return mark{delay, uint64(hops)<<32 | uint64(uint32(previous))}
 }
 
-func (m mark) hops() int32     { return int32(m.hopsSwitch >> 32) }
-func (m mark) switchID() int32 { return int32(m.hopsSwitch) }
+func (m mark) hops() int32     { return int32(m.hopsPrevious >> 32) }
+func (m mark) previous() int32 { return int32(m.hopsPrevious) }
 
 // before returns 1 if m is the better, else 0. It has no branch, since the
 // answer is a coin toss that no processor predicts.
 func (m mark) before(other mark) int {
-	_, borrow := bits.Sub64(m.hopsSwitch, other.hopsSwitch, 0)
+	_, borrow := bits.Sub64(m.hopsPrevious, other.hopsPrevious, 0)
 	_, borrow = bits.Sub64(uint64(m.delay), uint64(other.delay), borrow)
 	return int(borrow)
+}
+
+type offer struct {
+	mark
+	to, link int32
 }
 
 func newSearch(t *Topology) *search {
@@ -50,48 +54,75 @@ func newSearch(t *Topology) *search {
 // run returns a tree rooted at from that holds to and, if they can be reached,
 // over size switches. It ends between two delays, never among tied switches.
 func (s *search) run(from, to SwitchID, size int) *tree {
-	s.best[from], s.links[from] = newMark(0, 0, -1), -1
-	s.frontier = append(s.frontier[:0], newMark(0, 0, int32(from)))
-	s.settled = s.settled[:0]
-	reached, radius := false, time.Duration(0)
-	for len(s.frontier) > 0 && (!reached || len(s.settled) <= size || s.frontier[0].delay == radius) {
-		next := s.frontier.pop()
-		at := next.switchID()
-		best := s.best[at]
-		if best.delay != next.delay || best.hops() != next.hops() {
-			continue // A better route was found after this one was queued.
+	f := &s.frontier
+	s.best[from], s.links[from], s.settled, f.now = newMark(0, 0, -1), -1, s.settled[:0], 0
+	f.push(entry{to: int32(from)})
+	for f.occupied != 0 {
+		if len(f.buckets[0]) == 0 {
+			if s.best[to].delay <= f.now && len(s.settled) > size {
+				break
+			}
+			f.advance()
 		}
-		s.settled = append(s.settled, step{best.delay, at, best.switchID(), s.links[at], best.hops()})
-		reached, radius = reached || at == int32(to), best.delay
-		s.relax(SwitchID(at), newMark(best.delay, best.hops()+1, at))
+		s.relax(s.settle())
 	}
+	complete := f.occupied == 0
 	for _, at := range s.settled {
 		s.best[at.to] = unseen
 	}
-	for _, queued := range s.frontier {
-		s.best[queued.switchID()] = unseen
-	}
-	return newTree(slices.Clone(s.settled), len(s.frontier) == 0)
-}
-
-// relax offers the neighbors of at the route onward, plus the delay of its last
-// link. It lists those that gain before it acts on any, to spare branches.
-func (s *search) relax(at SwitchID, onward mark) {
-	arcs, best := s.top.arcsFrom(at), s.best
-	if len(s.improved) < len(arcs) {
-		s.improved = make([]int32, 2*len(arcs))
-	}
-	improved, n := s.improved, 0
-	for i := range arcs {
-		improved[n] = int32(i)
-		n += mark{onward.delay + arcs[i].delay, onward.hopsSwitch}.before(best[arcs[i].to])
-	}
-	for _, i := range improved[:n] {
-		a := &arcs[i]
-		old, offer := best[a.to], mark{onward.delay + a.delay, onward.hopsSwitch}
-		best[a.to], s.links[a.to] = offer, a.link
-		if offer.delay != old.delay || offer.hops() != old.hops() {
-			s.frontier.push(newMark(offer.delay, offer.hops(), a.to))
+	for f.occupied != 0 {
+		for _, queued := range f.take(bits.TrailingZeros64(f.occupied)) {
+			s.best[queued.to] = unseen
 		}
 	}
+	return newTree(slices.Clone(s.settled), complete, len(s.best))
+}
+
+// settle makes steps of the switches at the frontier's delay, and returns them.
+// Across a zero-delay link one could still shorten another's route, so if the
+// network has any, only those with the fewest hops are final.
+func (s *search) settle() []step {
+	tied, first, mostHops := s.frontier.take(0), len(s.settled), int32(math.MaxInt32)
+	if s.top.hasZeroDelay {
+		for _, e := range tied {
+			if best := s.best[e.to]; best.delay == e.delay {
+				mostHops = min(mostHops, best.hops())
+			}
+		}
+	}
+	for _, e := range tied {
+		switch best := s.best[e.to]; {
+		case best.delay != e.delay: // A quicker route was found after this one was queued.
+		case best.hops() > mostHops:
+			s.frontier.push(e)
+		default:
+			s.settled = append(s.settled, step{e.delay, e.to, best.previous(), s.links[e.to], best.hops()})
+		}
+	}
+	return s.settled[first:]
+}
+
+// relax offers the neighbors of some switches a route through them. It sifts
+// all the offers before it acts on any, to spare branches.
+func (s *search) relax(steps []step) {
+	best, offers, n := s.best, s.offers, 0
+	for _, at := range steps {
+		arcs, onward := s.top.arcsFrom(SwitchID(at.to)), newMark(at.delay, at.hops+1, at.to)
+		if n+len(arcs) > len(offers) {
+			offers = append(offers, make([]offer, n+len(arcs))...)
+		}
+		for _, a := range arcs {
+			m := mark{onward.delay + a.delay, onward.hopsPrevious}
+			offers[n] = offer{m, a.to, a.link}
+			n += m.before(best[a.to])
+		}
+	}
+	for _, o := range offers[:n] {
+		if old := best[o.to]; o.before(old) == 1 {
+			if best[o.to], s.links[o.to] = o.mark, o.link; o.delay != old.delay {
+				s.frontier.push(entry{o.delay, o.to})
+			}
+		}
+	}
+	s.offers = offers
 }

@@ -19,6 +19,11 @@ type landmark struct {
 	delays []time.Duration
 }
 
+// settles reports whether the way through the landmark shows a and b to be within a delay.
+func (l *landmark) settles(a, b SwitchID, delay time.Duration) bool {
+	return l.delays[b] <= delay-l.delays[a]
+}
+
 // landmarks only grow. They change how soon an answer comes, never the answer,
 // so one that is lost to a race does not matter.
 type landmarks struct{ atomic.Pointer[[]landmark] }
@@ -55,10 +60,10 @@ func (t *Topology) DelayToFarthestHost(from SwitchID) time.Duration {
 func (t *Topology) perhapsBeyond(delay time.Duration, from SwitchID, known []landmark) (doubtful []SwitchID) {
 	for _, host := range t.hosts {
 		at := t.switchOf[host]
-		if !t.Connected(from, at) {
+		if len(known) > 0 && known[0].settles(from, at, delay) || !t.Connected(from, at) {
 			continue
 		}
-		if i := slices.IndexFunc(known, func(l landmark) bool { return l.delays[at] <= delay-l.delays[from] }); i < 0 {
+		if i := slices.IndexFunc(known, func(l landmark) bool { return l.settles(from, at, delay) }); i < 0 {
 			doubtful = append(doubtful, at)
 		} else {
 			known[0], known[i] = known[i], known[0] // It will likely settle the next host too.

@@ -1,31 +1,47 @@
 package topology
 
-// A frontier is a binary heap of marks. It is written out because routing spends
-// much of its time here, and container/heap would allocate for every entry.
-type frontier []mark
+import (
+	"math/bits"
+	"time"
+)
 
-func (f *frontier) push(e mark) {
-	*f = append(*f, e)
-	f.raise(len(*f)-1, e)
+// A frontier is a radix heap of switches by delay. It hands out all that are
+// tied at once, which on a mesh is a whole ring, and costs a few sequential
+// moves per switch where a binary heap costs a dozen unpredictable ones.
+type frontier struct {
+	now time.Duration // no entry is earlier
+	// Bucket i holds the entries that first differ from now in bit i−1, so
+	// bucket 0 holds those at now.
+	buckets  [64][]entry
+	occupied uint64 // bit i: bucket i is not empty
 }
 
-// pop sinks the gap at the top to a leaf, and fills it with the last entry.
-func (f *frontier) pop() mark {
-	heap := *f
-	top, last := heap[0], len(heap)-1
-	gap := 0
-	for child := 1; child < last; child = 2*gap + 1 {
-		child += heap[child+1].before(heap[child])
-		heap[gap], gap = heap[child], child
-	}
-	heap.raise(gap, heap[last])
-	*f = heap[:last]
-	return top
+type entry struct {
+	delay time.Duration
+	to    int32
 }
 
-func (f frontier) raise(gap int, e mark) {
-	for ; gap > 0 && e.before(f[(gap-1)/2]) == 1; gap = (gap - 1) / 2 {
-		f[gap] = f[(gap-1)/2]
+func (f *frontier) push(e entry) {
+	i := bits.Len64(uint64(e.delay ^ f.now))
+	f.buckets[i] = append(f.buckets[i], e)
+	f.occupied |= 1 << i
+}
+
+// take empties a bucket. What it returns is valid until the next push there.
+func (f *frontier) take(i int) []entry {
+	entries := f.buckets[i]
+	f.buckets[i], f.occupied = entries[:0], f.occupied&^(1<<i)
+	return entries
+}
+
+// advance moves now on to the least delay. Bucket 0 must be empty, and some other not.
+func (f *frontier) advance() {
+	entries := f.take(bits.TrailingZeros64(f.occupied))
+	f.now = entries[0].delay
+	for _, e := range entries {
+		f.now = min(f.now, e.delay)
 	}
-	f[gap] = e
+	for _, e := range entries {
+		f.push(e)
+	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/edgesched/edgesched/topology"
 )
 
-// tangle has ties, zero delays, parallel links and, often, several parts.
+// tangle has ties, parallel links, often several parts and, for even seeds, zero delays.
 func tangle(seed uint64, n int) (spec topology.Spec) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for i := range n {
@@ -28,7 +28,7 @@ func tangle(seed uint64, n int) (spec topology.Spec) {
 	for range 2 * n {
 		a := random.IntN(n)
 		spec.Links = append(spec.Links, topology.Link{
-			From: fmt.Sprint(a), To: fmt.Sprint((a + 1 + random.IntN(min(5, n-1))) % n), Delay: time.Duration(random.IntN(4)), Bandwidth: 1,
+			From: fmt.Sprint(a), To: fmt.Sprint((a + 1 + random.IntN(min(5, n-1))) % n), Delay: time.Duration(random.IntN(4)) + time.Duration(seed%2), Bandwidth: 1,
 		})
 	}
 	return spec
@@ -89,7 +89,11 @@ func TestOutwardAndHostsByDelay(t *testing.T) {
 	for seed := range uint64(10) {
 		top := build(t, tangle(seed, 500))
 		want, got := plainArrivals(top, 0), slices.Collect(top.Outward(0))
-		sorted := slices.IsSortedFunc(got, func(a, b topology.Arrival) int { return cmp.Or(int(a.Delay-b.Delay), a.Hops-b.Hops) })
+		sorted := slices.IsSortedFunc(got, func(a, b topology.Arrival) int { return int(a.Delay - b.Delay) })
+		seen := map[topology.SwitchID]bool{-1: true}
+		for _, a := range got {
+			sorted, seen[a.Switch] = sorted && seen[a.Previous], true
+		}
 		if len(got) != len(want) || !sorted || slices.ContainsFunc(got, func(a topology.Arrival) bool { return a != want[a.Switch] }) {
 			t.Errorf("seed %d: Outward gave %v", seed, got)
 		}

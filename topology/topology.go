@@ -33,12 +33,13 @@ type Topology struct {
 	switchIDs map[string]SwitchID
 	hostIDs   map[string]HostID
 
-	arcs      []arc    // by switch, then by neighbor
-	firstArc  []int32  // switch s has arcs[firstArc[s]:firstArc[s+1]]
-	part      []int32  // by switch: its connected component
-	hosts     []HostID // by switch
-	firstHost []int32  // switch s has hosts[firstHost[s]:firstHost[s+1]]
-	switchOf  []SwitchID
+	arcs         []arc   // by switch, then by neighbor
+	firstArc     []int32 // switch s has arcs[firstArc[s]:firstArc[s+1]]
+	hasZeroDelay bool
+	part         []int32  // by switch: its connected component
+	hosts        []HostID // by switch
+	firstHost    []int32  // switch s has hosts[firstHost[s]:firstHost[s+1]]
+	switchOf     []SwitchID
 
 	trees     treeCache
 	landmarks landmarks
@@ -78,6 +79,7 @@ func (t *Topology) buildArcs() {
 	bySwitch := make([][]arc, t.NumSwitches())
 	for i, l := range t.spec.Links {
 		a, b := t.switchIDs[l.From], t.switchIDs[l.To]
+		t.hasZeroDelay = t.hasZeroDelay || l.Delay == 0
 		bySwitch[a] = append(bySwitch[a], arc{int32(b), int32(i), l.Delay})
 		bySwitch[b] = append(bySwitch[b], arc{int32(a), int32(i), l.Delay})
 	}

@@ -10,10 +10,11 @@ import (
 // Its steps never change, and those of a larger tree begin with them.
 type tree struct {
 	root     SwitchID
-	steps    []step                  // by rising delay, then hops
-	complete bool                    // no other switch can be reached
-	index    []int32                 // open addressing by switch: an index into steps, plus one
-	shift    uint8                   // reduces a hash to a slot of index
+	steps    []step  // by rising delay, each after the one before it on its route
+	complete bool    // no other switch can be reached
+	index    []int32 // open addressing by switch: an index into steps, plus one
+	factor   uint32  // with shift, hashes a switch to a slot of index
+	shift    uint8
 	routes   []atomic.Pointer[Route] // by step, made on demand
 	bytes    int                     // guarded by the cache's mutex
 }
@@ -25,12 +26,14 @@ type step struct {
 	hops               int32
 }
 
-func newTree(steps []step, complete bool) *tree {
+func newTree(steps []step, complete bool, switches int) *tree {
 	width := bits.Len(uint(len(steps) * 3 / 2))
-	t := &tree{
-		root: SwitchID(steps[0].to), steps: steps, complete: complete,
-		index: make([]int32, 1<<width), shift: uint8(32 - width),
-		routes: make([]atomic.Pointer[Route], len(steps)),
+	t := &tree{root: SwitchID(steps[0].to), steps: steps, complete: complete, routes: make([]atomic.Pointer[Route], len(steps))}
+	if 2<<width < switches {
+		const goldenRatio = 0x9E3779B9
+		t.index, t.factor, t.shift = make([]int32, 1<<width), goldenRatio, uint8(32-width)
+	} else {
+		t.index, t.factor = make([]int32, switches), 1 // A slot for each switch, so none collide.
 	}
 	for i, s := range steps {
 		slot := t.slot(s.to)
@@ -42,10 +45,7 @@ func newTree(steps []step, complete bool) *tree {
 	return t
 }
 
-func (t *tree) slot(s int32) int {
-	const goldenRatio = 0x9E3779B9
-	return int(uint32(s) * goldenRatio >> t.shift)
-}
+func (t *tree) slot(s int32) int { return int(uint32(s) * t.factor >> (t.shift & 31)) }
 
 // find returns the index of the step to s, or -1.
 func (t *tree) find(s SwitchID) int {
