@@ -22,6 +22,7 @@ type Candidate struct {
 
 // A shareRange bounds Ω for an operator's input. Least applies if all of the
 // operator's other streams come to cross the same links, most if none does.
+// Without other streams, least is left unlimited and most is exact.
 type shareRange struct{ least, most topology.BitRate }
 
 // Candidates yields the hosts that an operator fits, nearest to its input

@@ -87,8 +87,8 @@ type Arrival struct {
 }
 
 // Outward yields the routes from a switch to every switch that it can reach,
-// itself first, by rising delay, each after its Previous. The search goes little farther
-// than the loop does, so breaking out early is cheap.
+// itself first, by rising delay, each after its Previous. The search goes little
+// farther than the loop does, so breaking out early is cheap.
 func (t *Topology) Outward(from SwitchID) iter.Seq[Arrival] {
 	return func(yield func(Arrival) bool) {
 		for done, complete := 0, false; !complete; {

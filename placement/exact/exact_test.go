@@ -92,9 +92,11 @@ func TestBoundHoldsWhereverItIsStopped(t *testing.T) {
 			got, err := unaided.Solve(ctx, p)
 			if errors.Is(err, context.Canceled) {
 				continue
-			} else if errors.Is(err, exact.ErrInfeasible) && !feasible {
+			}
+			if errors.Is(err, exact.ErrInfeasible) && !feasible {
 				break
-			} else if err != nil {
+			}
+			if err != nil {
 				t.Fatalf("seed %d, stopped at %d: %v", seed, length, err)
 			}
 			if optimum.Power += 2e-6; got.Bound.Compare(optimum) > 0 {

@@ -20,8 +20,8 @@ func Example() {
 		log.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
-	defer cancel()
 	solution, err := exact.Placer{}.Solve(ctx, problem)
+	cancel()
 	if err != nil {
 		log.Fatal(err)
 	}

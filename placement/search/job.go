@@ -2,8 +2,6 @@ package search
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"sync/atomic"
@@ -51,13 +49,6 @@ type host struct {
 	topology.Host
 	capacity     resources
 	wattsPerMIPS float64
-}
-
-type resources struct{ cpu, memory float64 }
-
-func loadOn(s *placement.State, h topology.HostID) resources {
-	load := s.Load(h)
-	return resources{float64(load.CPU), float64(load.Memory)}
 }
 
 func newJob(s *placement.State, pl Placer) *job {
@@ -109,104 +100,4 @@ func newOperator(s *placement.State, id placement.OperatorID) operator {
 		break
 	}
 	return op
-}
-
-func (r resources) plus(other resources, sign float64) resources {
-	return resources{r.cpu + sign*other.cpu, r.memory + sign*other.memory}
-}
-
-// excess measures, in typical operators, how far a load is past a limit. Any
-// excess at all counts for something, or slight ones would never be mended.
-func (j *job) excess(load, limit resources) float64 {
-	const drift, least = 1e-13, 0.2
-	excess := 0.0
-	if load.cpu > limit.cpu*(1+drift)+5e-7 {
-		excess += least + (load.cpu-limit.cpu)/j.typical.cpu
-	}
-	if load.memory > limit.memory {
-		excess += least + (load.memory-limit.memory)/j.typical.memory
-	}
-	const grain = 1 << 20 // Sums of multiples of its inverse are exact.
-	return math.Floor(excess*grain) / grain
-}
-
-// moved returns 1 if an operator on that host counts as a move, else 0.
-func (j *job) moved(op placement.OperatorID, host topology.HostID) int {
-	if j.home != nil && j.home[op] != nowhere && j.home[op] != host {
-		return 1
-	}
-	return 0
-}
-
-// grade grades a complete state from scratch.
-func (j *job) grade(s *placement.State) grade {
-	g := grade{Score: s.Score()}
-	for h := range j.top.Hosts() {
-		if s.Load(h).Overloaded {
-			g.overload += max(1e-9, j.excess(loadOn(s, h), j.hosts[h].capacity))
-		}
-	}
-	for op := range j.home {
-		host, _ := s.Host(placement.OperatorID(op))
-		g.moves += j.moved(placement.OperatorID(op), host)
-	}
-	return g
-}
-
-// A solution is a complete state, valid or not, and its grade.
-type solution struct {
-	state *placement.State
-	grade grade
-}
-
-func (j *job) solution(s *placement.State) *solution {
-	found := &solution{s, j.grade(s)}
-	if j.admits(found.grade) {
-		j.fewestViolations.Store(min(j.fewestViolations.Load(), int64(found.grade.Violations)))
-		if j.curve != nil {
-			j.curve.offer(found)
-		}
-	}
-	return found
-}
-
-// betterOf prefers a on a tie. Either may be nil.
-func (j *job) betterOf(a, b *solution) *solution {
-	if a == nil || b != nil && j.better(b.grade, a.grade) {
-		return b
-	}
-	return a
-}
-
-// run returns the best valid solution that it finds before its steps or ctx end.
-func (j *job) run(ctx context.Context) (*solution, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	best, noFit := j.start(ctx)
-	if best == nil {
-		return nil, noFit
-	}
-	rival := make(chan *placement.State, 1)
-	if j.home == nil {
-		go func(s *placement.State) { rival <- j.rival(ctx, s) }(j.base.Clone())
-	} else {
-		close(rival)
-	}
-	if j.maxMoves < math.MaxInt {
-		best = j.mendFirst(ctx, best)
-	}
-	j.improve(ctx, best, j.steps)
-	if s := <-rival; s != nil {
-		best = j.betterOf(best, j.solution(s))
-	}
-	switch {
-	case j.admits(best.grade):
-		return best, nil
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case j.maxMoves < math.MaxInt:
-		return nil, fmt.Errorf("search: found no placement within %d moves: %w", j.maxMoves, noFit)
-	}
-	return nil, noFit
 }

@@ -2,6 +2,8 @@ package search
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"sync"
@@ -21,6 +23,39 @@ var rounds = []struct{ shareOfSteps, heat float64 }{{0.5, 1.5}, {0.25, 0.4}, {0.
 // defaultSteps is more per operator for a small problem, since its walks repeat
 // one another and cost little.
 func defaultSteps(free int) int { return max(700*free, min(3000*free, 500_000), 30_000) }
+
+// run returns the best valid solution that it finds before its steps or ctx end.
+func (j *job) run(ctx context.Context) (*solution, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	best, noFit := j.start(ctx)
+	if best == nil {
+		return nil, noFit
+	}
+	rival := make(chan *placement.State, 1)
+	if j.home == nil {
+		go func(s *placement.State) { rival <- j.rival(ctx, s) }(j.base.Clone())
+	} else {
+		close(rival)
+	}
+	if j.maxMoves < math.MaxInt {
+		best = j.mendFirst(ctx, best)
+	}
+	j.improve(ctx, best, j.steps)
+	if s := <-rival; s != nil {
+		best = j.betterOf(best, j.solution(s))
+	}
+	switch {
+	case j.admits(best.grade):
+		return best, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case j.maxMoves < math.MaxInt:
+		return nil, fmt.Errorf("search: found no placement within %d moves: %w", j.maxMoves, noFit)
+	}
+	return nil, noFit
+}
 
 // improve spends steps on best.
 func (j *job) improve(ctx context.Context, best *solution, steps int) {

@@ -137,13 +137,7 @@ func (setup Setup) TradeOff(ctx context.Context, s *scenario.Scenario, seed uint
 	}
 	ctx, cancel := withTimeout(ctx, setup.Timeout)
 	defer cancel()
-	tracer, traces := placement.Placer(search.Placer{Seed: seed}).(interface {
-		TradeOff(context.Context, *placement.Problem) ([]*placement.Result, error)
-	})
-	if !traces {
-		return nil, nil
-	}
-	results, err := tracer.TradeOff(ctx, problem)
+	results, err := search.Placer{Seed: seed}.TradeOff(ctx, problem)
 	var curve []placement.Score
 	for _, r := range results {
 		curve = append(curve, r.Score)
