@@ -30,7 +30,7 @@ const (
 
 // NewQueue implements [Policy].
 func (Adaptive) NewQueue(uint64) Queue {
-	q := &adaptiveQueue{belief: belief{guess: 1, perSize: 1}}
+	q := &adaptiveQueue{belief: belief{guessPerByte: 1, perSize: 1}}
 	q.waiting = rank.New(q.score)
 	return q
 }
@@ -43,10 +43,12 @@ type adaptiveQueue struct {
 	history     history
 	belief      belief // What the scores use. It lags behind history.
 	sinceBelief int    // Measurements since belief was last replaced.
+	linkStarted bool
 }
 
 func (q *adaptiveQueue) Observe(t Transition) {
 	q.rankedQueue.Observe(t)
+	q.linkStarted = q.linkStarted || t.To == Uploading
 	if t.From != Processing && t.To != Processing {
 		return
 	}
@@ -128,7 +130,8 @@ func (q *adaptiveQueue) idlesLink(s Status, size int64, ratio float64) bool {
 	// Uploads in flight are half done on average.
 	other := float64(s.Waiting.Bytes-size+s.Ready.Bytes) + float64(s.Uploading.Bytes)/2
 	if q.history.count == 0 {
-		return other == 0 && s.Processing.Count > 0 // One job must run, to learn the cost.
+		// The link starts first, but then one job must run, to learn the cost.
+		return other == 0 && (!q.linkStarted || s.Processing.Count > 0)
 	}
 	cpu := q.history.cpu
 	return other+max(ratio, 0)*cpu < cpu*float64(s.Uplink)/8
