@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -46,11 +45,24 @@ func read(r io.Reader) (Trace, error) {
 	if err != nil {
 		return nil, err
 	}
+	parser := &numberParser{}
+	trace, err := head.records(body, parser)
+	if errors.As(err, &notationError{}) && !parser.proven {
+		parser = &numberParser{notation: 1}
+		trace, err = head.records(body, parser)
+	}
+	// Between commas, a point is a decimal point. Elsewhere it may not be.
+	if err == nil && !parser.proven && parser.doubtful != "" && (head.separator != ',' || strings.Contains(parser.doubtful, ",")) {
+		return nil, fmt.Errorf("nothing shows whether %q has a decimal or a thousands separator; write some time with more or fewer than 3 decimals", parser.doubtful)
+	}
+	return trace, err
+}
+
+func (h header) records(body []byte, parser *numberParser) (Trace, error) {
 	var (
 		trace  Trace
 		lineOf = map[int64]int{}
-		rows   = newRows(body, head.separator)
-		parser = numberParser{separator: head.separator}
+		rows   = newRows(body, h.separator)
 	)
 	for {
 		row, err := rows.Read()
@@ -58,14 +70,14 @@ func read(r io.Reader) (Trace, error) {
 			break
 		}
 		if syntax := (*csv.ParseError)(nil); errors.As(err, &syntax) {
-			return nil, fmt.Errorf("line %d: %w", head.line+syntax.StartLine, syntax.Err)
+			return nil, fmt.Errorf("line %d: %w", h.line+syntax.StartLine, syntax.Err)
 		}
-		if head.skips(row) {
+		if h.skips(row) {
 			continue
 		}
 		line, _ := rows.FieldPos(0)
-		line += head.line
-		record, err := head.parse(row, &parser)
+		line += h.line
+		record, err := h.parse(row, parser)
 		switch earlier := lineOf[record.Index]; {
 		case err != nil:
 			return nil, fmt.Errorf("line %d: %w", line, err)
@@ -78,9 +90,9 @@ func read(r io.Reader) (Trace, error) {
 		trace = append(trace, record)
 	}
 	if len(trace) == 0 {
-		return nil, fmt.Errorf("no records after the header on line %d", head.line)
+		return nil, fmt.Errorf("no records after the header on line %d", h.line)
 	}
-	return trace, parser.settled()
+	return trace, nil
 }
 
 // readText returns the file as UTF-8, with every line ended by "\n".
@@ -110,118 +122,4 @@ func newRows(text []byte, separator rune) *csv.Reader {
 	rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = separator, -1, true
 	rows.TrimLeadingSpace = separator != '\t'
 	return rows
-}
-
-// Positions in columns.
-const (
-	indexColumn = iota
-	arrivalColumn
-	rawColumn
-	processedColumn
-	cpuColumn
-	versionColumn
-)
-
-// header is the layout of a file.
-type header struct {
-	line      int
-	separator rune
-	names     []string
-}
-
-// findHeader returns the first line that names the columns, and the text after it.
-func findHeader(text []byte) (header, []byte, error) {
-	var nearest header
-	for line := 1; line <= maxHeaderLine && len(text) > 0; line++ {
-		var first []byte
-		first, text, _ = bytes.Cut(text, []byte("\n"))
-		for _, separator := range ",;\t|" {
-			row, _ := newRows(first, separator).Read() // A title need not be CSV.
-			h := header{line: line, separator: separator}
-			for _, cell := range row {
-				h.names = append(h.names, columnName(cell))
-			}
-			if len(h.missing()) == 0 {
-				return h, text, h.checkRepeats()
-			}
-			if len(h.missing()) < len(nearest.missing()) {
-				nearest = h
-			}
-		}
-	}
-	if nearest.line > 0 {
-		return header{}, nil, fmt.Errorf("line %d: the header lacks %s", nearest.line, strings.Join(nearest.missing(), ", "))
-	}
-	return header{}, nil, fmt.Errorf("no header in the first %d lines; want CSV in UTF-8 with the columns %s",
-		maxHeaderLine, strings.Join(nearest.missing(), ","))
-}
-
-// columnName reads "Raw Bytes" and "raw-bytes" as "raw_bytes".
-func columnName(cell string) string {
-	return strings.Join(strings.Fields(strings.ReplaceAll(strings.ToLower(cell), "-", " ")), "_")
-}
-
-func (h header) missing() []string {
-	return slices.DeleteFunc(slices.Clone(columns[:versionColumn]), func(name string) bool {
-		return slices.Contains(h.names, name)
-	})
-}
-
-func (h header) checkRepeats() error {
-	for _, name := range columns {
-		if i := slices.Index(h.names, name); i >= 0 && slices.Contains(h.names[i+1:], name) {
-			return fmt.Errorf("line %d: two columns are called %s", h.line, name)
-		}
-	}
-	return nil
-}
-
-// skips reports whether a row is empty, a comment or the header again.
-func (h header) skips(row []string) bool {
-	isComment := strings.HasPrefix(row[0], "# ") && isBlank(row[1:])
-	return isBlank(row) || isComment || slices.EqualFunc(row, h.names, func(cell, name string) bool {
-		return columnName(strings.TrimPrefix(cell, "\uFEFF")) == name
-	})
-}
-
-func isBlank(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-}
-
-func (h header) parse(row []string, parser *numberParser) (Record, error) {
-	if len(row) > len(h.names) && !isBlank(row[len(h.names):]) {
-		return Record{}, fmt.Errorf("%d cells, but the header has %d; does a number hold an unquoted %q?", len(row), len(h.names), h.separator)
-	}
-	var r Record
-	version := int64(traceVersion)
-	// The version comes first, since a newer one may explain any other fault.
-	for _, field := range [...]struct {
-		column    int
-		into      *int64
-		isSeconds bool
-	}{
-		{versionColumn, &version, false},
-		{indexColumn, &r.Index, false},
-		{arrivalColumn, (*int64)(&r.Arrival), true},
-		{rawColumn, &r.RawSize, false},
-		{processedColumn, &r.ProcessedSize, false},
-		{cpuColumn, (*int64)(&r.CPU), true},
-	} {
-		name := columns[field.column]
-		i := slices.Index(h.names, name)
-		if i < 0 {
-			continue
-		}
-		if i >= len(row) || isBlank(row[i:i+1]) {
-			return Record{}, fmt.Errorf("%s is empty; is the row cut short?", name)
-		}
-		var err error
-		if *field.into, err = parser.parse(row[i], field.isSeconds); err != nil {
-			return Record{}, fmt.Errorf("%s: %w", name, err)
-		}
-		if version != traceVersion {
-			return Record{}, fmt.Errorf("%s is %d, but this release reads only version %d", name, version, traceVersion)
-		}
-	}
-	return r, r.validate()
 }
