@@ -45,3 +45,19 @@ func TestSavedTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestRoundTicks(t *testing.T) {
+	for want, span := range map[string][2]float64{
+		"0 200 400 600 800":   {0, 810},
+		"165 170 175 180 185": {161, 189},
+		"-0.5 0.0 0.5 1.0":    {-0.7, 1.2},
+	} {
+		var labels []string
+		for _, tick := range roundTicks(span[0], span[1]) {
+			labels = append(labels, tick.Label)
+		}
+		if got := strings.Join(labels, " "); got != want {
+			t.Errorf("ticks for %v are %s, want %s", span, got, want)
+		}
+	}
+}

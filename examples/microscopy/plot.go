@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"path/filepath"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/edgesched/edgesched/examples/internal/figure"
+	"github.com/edgesched/edgesched/prioritize"
+	"github.com/edgesched/edgesched/prioritize/replay"
+	"github.com/edgesched/edgesched/spline"
+)
+
+// plotAll writes the paper's Figures 5, 6 and 7.
+func plotAll(dir string, e *experiment, results []result, policy string) error {
+	run, err := e.replay(policy, e.cores[0], replay.Options{Seed: e.seed, KeepEvents: true})
+	if err != nil {
+		return err
+	}
+	if err := makespans(results).Save(filepath.Join(dir, "makespans.svg")); err != nil {
+		return err
+	}
+	caption := fmt.Sprintf("%s on %s", policy, coreCount(e.cores[0]))
+	sorted := slices.SortedFunc(slices.Values(e.trace), func(a, b replay.Record) int { return cmp.Compare(a.Index, b.Index) })
+	f, err := estimate(caption, sorted, run.Events)
+	if err != nil {
+		return err
+	}
+	if err := f.Save(filepath.Join(dir, "estimate.svg")); err != nil {
+		return err
+	}
+	return timeline(caption, sorted, run.Events).Save(filepath.Join(dir, "timeline.svg"))
+}
+
+func coreCount(n int) string {
+	if n == 1 {
+		return "1 core"
+	}
+	return fmt.Sprintf("%d cores", n)
+}
+
+// makespans is Figure 5: a row for each configuration, with the range of its runs.
+func makespans(results []result) figure.Figure {
+	p := figure.New("Time to upload the whole stream", "Makespan (s); dots are means, bars span the runs", "")
+	p.Add(figure.Grid())
+	var rows plot.ConstantTicks
+	y := 0.0
+	for i, r := range results {
+		if y--; i > 0 && r.Cores != results[i-1].Cores {
+			y -= 0.6
+		}
+		label, hue := r.Policy, color.Color(figure.Black)
+		if r.Cores > 0 {
+			label += ", " + coreCount(r.Cores)
+		}
+		if n := slices.Index(policyNames, r.Policy); n >= 0 {
+			hue = figure.Color(n)
+		}
+		rows = append(rows, plot.Tick{Value: y, Label: fmt.Sprintf("%s: %.2f", label, r.Makespan)})
+		if r.measures != nil {
+			p.Add(line(hue, 2, plotter.XYs{{X: slices.Min(r.makespans), Y: y}, {X: slices.Max(r.makespans), Y: y}}))
+		}
+		p.Add(dots(hue, 3.5, draw.CircleGlyph{}, plotter.XYs{{X: r.Makespan, Y: y}}))
+	}
+	p.Y.Tick.Marker, p.Y.Min, p.Y.Max = rows, y-0.6, -0.4
+	margin := (p.X.Max - p.X.Min) / 30
+	p.X.Min, p.X.Max = p.X.Min-margin, p.X.Max+margin
+	return figure.Figure{Height: vg.Length(90 - 15*y), Panels: figure.Row(p)}
+}
+
+// estimate is Figure 6: the true ratios, which were measured, and the final spline.
+func estimate(caption string, trace replay.Trace, events []replay.Event) (figure.Figure, error) {
+	wasProcessed := map[int64]bool{}
+	for _, e := range events {
+		if e.State == prioritize.Ready {
+			wasProcessed[e.Index] = true
+		}
+	}
+	var processed, skipped, fitted plotter.XYs
+	var fit spline.Spline
+	for _, r := range trace {
+		point := plotter.XY{X: float64(r.Index), Y: r.Ratio() / 1e3}
+		if !wasProcessed[r.Index] {
+			skipped = append(skipped, point)
+			continue
+		}
+		processed = append(processed, point)
+		if err := fit.Set(point.X, point.Y); err != nil {
+			return figure.Figure{}, err
+		}
+	}
+	for _, r := range trace {
+		fitted = append(fitted, plotter.XY{X: float64(r.Index), Y: fit.At(float64(r.Index))})
+	}
+	p := figure.New("Which messages were processed: "+caption, "Message index", "Saving per CPU second (kB/s)")
+	p.Add(figure.Grid())
+	return withSeries(p, 360,
+		series{"spline through the measurements", line(figure.Gray, 1, fitted)},
+		series{"uploaded as it was", dots(figure.Orange, 1.8, draw.CrossGlyph{}, skipped)},
+		series{"processed", dots(figure.Blue, 1.6, draw.CircleGlyph{}, processed)},
+	), nil
+}
+
+// timeline is Figure 7: when each message arrived, was processed and was uploaded.
+func timeline(caption string, trace replay.Trace, events []replay.Event) figure.Figure {
+	var arrived, exploited, explored, uploaded plotter.XYs
+	for _, e := range events {
+		point := plotter.XY{X: e.Time.Seconds(), Y: float64(e.Index)}
+		switch {
+		case e.State == prioritize.Waiting:
+			arrived = append(arrived, point)
+		case e.State == prioritize.Processing && e.Explore:
+			explored = append(explored, point)
+		case e.State == prioritize.Processing:
+			exploited = append(exploited, point)
+		case e.State == prioritize.Uploading:
+			uploaded = append(uploaded, point)
+		}
+	}
+	p := figure.New("What happened when: "+caption, "Time since the first arrival (s)", "Message index")
+	return withSeries(p, 480,
+		series{"darker: higher saving per CPU second", shading(trace)},
+		series{"arrival", dots(figure.Black, 0.6, draw.CircleGlyph{}, arrived)},
+		series{"upload", dots(figure.Orange, 1.6, draw.CrossGlyph{}, uploaded)},
+		series{"process (priority)", dots(figure.Blue, 1.2, draw.CircleGlyph{}, exploited)},
+		series{"process (search)", dots(figure.Green, 2.6, draw.PyramidGlyph{}, explored)},
+	)
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/edgesched/edgesched/topology"
+)
+
+func writeJSON(out io.Writer, results []result) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(map[string][]result{"results": results})
+}
+
+func writeTable(out io.Writer, e *experiment, results []result) error {
+	fmt.Fprintf(out, "%d messages (%.1f MB) from %s, over %v with %d upload slots\n\n",
+		len(e.trace), results[0].BytesSent/1e6, e.source, topology.BitRate(e.node.Uplink), e.node.Uploads)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "Table I\tpolicy\tcores\tmakespan (s)\tmean latency (s)\tsent (MB)\tprocessed\t")
+	for i, r := range results {
+		if i > 0 && r.Cores != results[i-1].Cores {
+			fmt.Fprintln(table, strings.Repeat("\t", 7))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%.2f\t", r.paperKey(), r.Policy, r.Cores, r.Makespan)
+		if r.measures == nil {
+			fmt.Fprintln(table, "\t\t\t")
+		} else {
+			fmt.Fprintf(table, "%.1f\t%.1f\t%.0f\t\n", r.Latency, r.BytesSent/1e6, r.Processed)
+		}
+	}
+	return table.Flush()
+}
+
+// paperKey returns the configuration's name in the paper's Table I, if it has one.
+func (r result) paperKey() string {
+	switch r.Policy {
+	case none:
+		return "0,r"
+	case offline:
+		return "ffill,0"
+	case "random", "spline":
+		return fmt.Sprintf("%d,%c", r.Cores, r.Policy[0])
+	}
+	return ""
+}
