@@ -12,20 +12,22 @@ import (
 // scales each estimate by how the message compares with its measured neighbours.
 //
 // It explores where that may pay, instead of at every fifth pick. Away from
-// measured and in-progress messages, the estimate fades into an optimistic
-// guess. It processes the highest such score and uploads the lowest, so
-// unexplored stretches are kept back.
+// measured messages, the estimate fades into an optimistic guess. It processes
+// the highest such score and uploads the lowest, so unexplored stretches are
+// kept back.
 //
 // Given [Options.Uplink], it starts no job that would leave the link idle for
 // longer than the saving wins back.
 type Adaptive struct{}
 
-// Both were chosen on synthetic traces, from a broad plateau.
+// These were chosen on synthetic traces, from a broad plateau.
 const (
 	// horizon is the distance in indices at which measurements say nothing.
-	horizon = 16
-	// optimism is how many standard deviations above the mean the guess lies.
-	optimism = 2
+	horizon = 20
+	// Far from measurements, a message is taken to lie this many standard
+	// deviations above the mean ratio.
+	processOptimism = 1.5
+	uploadOptimism  = 0.5
 )
 
 // NewQueue implements [Policy].
@@ -115,13 +117,13 @@ func (q *adaptiveQueue) reviseBelief() {
 func (q *adaptiveQueue) PickProcess(s Status) (Pick, bool) {
 	index, size := q.waiting.Best(rank.Process)
 	message := rank.Span{First: index, Last: index, MinSize: size, MaxSize: size}
-	estimate, doubt, _ := q.judge(message)
-	ratio := (1-doubt.high)*estimate.high + doubt.high*q.history.ratio()
+	j, _ := q.judge(message)
+	ratio := j.doubt.blend(j.estimate.high, q.history.ratio()).high
 	if s.Uplink > 0 && q.idlesLink(s, size, ratio) {
 		return Pick{}, false
 	}
 	// It explores if a quarter or more of its score is guesswork.
-	return Pick{Index: index, Explore: doubt.high >= 0.25}, true
+	return Pick{Index: index, Explore: j.unclaimed.high >= 0.25}, true
 }
 
 // idlesLink reports whether processing a message of the given size and ratio
@@ -138,42 +140,63 @@ func (q *adaptiveQueue) idlesLink(s Status, size int64, ratio float64) bool {
 }
 
 func (q *adaptiveQueue) score(s rank.Span) rank.Scores {
-	estimate, doubt, ok := q.judge(s)
+	j, ok := q.judge(s)
 	if !ok {
 		return unbounded
 	}
 	b := &q.belief
 	guess := between(b.guess+b.guessPerByte*float64(s.MinSize), b.guess+b.guessPerByte*float64(s.MaxSize))
-	blend := func(estimate, guess float64) interval {
-		return between((1-doubt.low)*estimate+doubt.low*guess, (1-doubt.high)*estimate+doubt.high*guess)
+	return rank.Scores{
+		Process: j.unclaimed.blend(j.estimate.high, guess.high+processOptimism*b.spread).high,
+		Upload:  -j.doubt.blend(j.estimate.low, guess.low+uploadOptimism*b.spread).low,
 	}
-	return rank.Scores{Process: blend(estimate.high, guess.high).high, Upload: -blend(estimate.low, guess.low).low}
 }
 
-// judge returns the range of the estimated ratio over a span, and of the doubt
-// in it, from 0 to 1. It fails if a knot divides the span.
-func (q *adaptiveQueue) judge(s rank.Span) (estimate, doubt interval, ok bool) {
+// judgement is what is known of the messages in a span.
+type judgement struct {
+	estimate interval // Of the ratio.
+	doubt    interval // From 0 at a measurement to 1 far from any.
+	// unclaimed is the doubt that will be left once the running jobs end. Cores go
+	// by it, so as not to explore one stretch twice. Uploads cannot, since they
+	// would give away the stretch that is being explored.
+	unclaimed interval
+}
+
+// judge fails if a knot divides the span.
+func (q *adaptiveQueue) judge(s rank.Span) (j judgement, ok bool) {
 	first, last := float64(s.First), float64(s.Last)
 	left, right := q.ratio.seek(first)
 	busyLeft, busyRight := q.inProgress.seek(first)
-	left, right = max(left, busyLeft), min(right, busyRight)
-	if last >= right {
-		return estimate, doubt, false
+	if last >= min(right, busyRight) {
+		return j, false
 	}
-
-	// Doubt grows as a random walk's variance does between two known points.
-	doubtAt := func(x float64) float64 { return 1 / max(1, horizon/(x-left)+horizon/(right-x)) }
-	doubt = between(doubtAt(first), doubtAt(last))
-	if middle := (left + right) / 2; first < middle && middle < last {
-		doubt.high = doubtAt(middle)
+	j.doubt = doubtOver(first, last, left, right)
+	j.unclaimed = j.doubt
+	if busyLeft > left || busyRight < right {
+		j.unclaimed = doubtOver(first, last, max(left, busyLeft), min(right, busyRight))
 	}
-
-	if doubt.low == 1 {
-		return interval{}, doubt, true // No estimate counts here.
+	if j.unclaimed.low == 1 {
+		return j, true // No estimate counts here.
 	}
 	ratio, near := q.ratio.over(first, last), q.size.over(first, last)
 	scale := func(size int64, near float64) float64 {
 		return 1 + q.belief.perSize*(float64(size)/max(near, 1)-1)
 	}
-	return ratio.times(between(scale(s.MinSize, near.high), scale(s.MaxSize, near.low))), doubt, true
+	j.estimate = ratio.times(between(scale(s.MinSize, near.high), scale(s.MaxSize, near.low)))
+	return j, true
+}
+
+// doubtOver returns the range of doubt from first to last, between known points
+// at left and right. It grows as the variance of a random walk through them does.
+func doubtOver(first, last, left, right float64) interval {
+	at := func(x float64) float64 { return 1 / max(1, horizon/(x-left)+horizon/(right-x)) }
+	doubt := at(first)
+	if first == last {
+		return interval{doubt, doubt}
+	}
+	span := between(doubt, at(last))
+	if middle := (left + right) / 2; first < middle && middle < last {
+		span.high = at(middle)
+	}
+	return span
 }

@@ -47,7 +47,7 @@ type belief struct {
 	// perSize is 1 if the ratio is proportional to size, as when every job costs
 	// the same, and 0 if size says nothing, as when the cost grows with it.
 	perSize float64
-	// The optimistic ratio far from measurements is guess + guessPerByte × size.
+	// The expected ratio far from measurements is guess + guessPerByte × size.
 	guess, guessPerByte float64
 	meanSize, spread    float64
 }
@@ -63,7 +63,7 @@ func (h *history) belief() belief {
 	spread := max(1.25*h.deviation/h.cpu, math.Abs(mean)/h.count, 1)
 	return belief{
 		perSize:      perSize,
-		guess:        mean*(1-perSize) + optimism*spread,
+		guess:        mean*(1-perSize),
 		guessPerByte: mean * perSize / max(h.size, 1),
 		meanSize:     h.size,
 		spread:       spread,
@@ -73,5 +73,5 @@ func (h *history) belief() belief {
 // differs reports whether b is far enough from old to change many picks.
 func (b belief) differs(old belief) bool {
 	shift := b.guess - old.guess + (b.guessPerByte-old.guessPerByte)*b.meanSize
-	return math.Abs(shift) > b.spread/8 || math.Abs(b.perSize-old.perSize) > 0.05
+	return math.Abs(shift)+processOptimism*math.Abs(b.spread-old.spread) > b.spread/8 || math.Abs(b.perSize-old.perSize) > 0.05
 }
