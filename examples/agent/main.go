@@ -1,0 +1,98 @@
+// Agent watches a folder, shrinks the images that are worth it and uploads every
+// file to a gateway.
+//
+// docs/agent.md is its manual, and -help lists the flags.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/edgesched/edgesched/prioritize/agent"
+)
+
+func main() {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	os.Exit(run(os.Args[1:], signals, os.Stdout, os.Stderr))
+}
+
+// run returns the exit status: 1 if anything failed, and 2 for bad flags.
+func run(args []string, signals chan os.Signal, stdout, stderr io.Writer) int {
+	c, err := parseFlags(args, stdout)
+	if errors.Is(err, flag.ErrHelp) {
+		return 0
+	}
+	if err != nil {
+		say(stderr, err.Error()+"\n-help lists the flags")
+		return 2
+	}
+	if err := send(c, signals, stdout, newConsole(stderr)); err != nil {
+		say(stderr, err.Error())
+		return 1
+	}
+	return 0
+}
+
+var errStopped = errors.New("stopped before everything was delivered; the next run resumes")
+
+func send(c *config, signals chan os.Signal, stdout io.Writer, console *console) (err error) {
+	c.options.Logger = slog.New(slog.NewTextHandler(console, &slog.HandlerOptions{Level: c.level}))
+	a, err := agent.New(c.folder, c.state, c.uploader, &c.options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.Close()) }()
+	say(console, fmt.Sprintf("sending %s to %s as stream %s", c.folder, c.uploader.Destination(), a.Stream()))
+
+	draining := c.once
+	if draining {
+		a.Drain()
+	}
+	ctx, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	done := make(chan error)
+	go func() { done <- a.Run(ctx) }()
+
+	progress := newProgress(console)
+	defer progress.ticker.Stop()
+	for {
+		select {
+		case now := <-progress.ticker.C:
+			progress.show(a.Stats(), now)
+		case s := <-signals:
+			if s == os.Interrupt && !draining {
+				draining = true
+				a.Drain()
+				say(console, "delivering what is in the folder; interrupt again to stop at once")
+				continue
+			}
+			stop(errStopped)
+			signal.Stop(signals) // One more kills the process, should a disk hang.
+		case err := <-done:
+			console.setStatus("")
+			fmt.Fprintln(stdout, summary(a.Stats()))
+			if errors.Is(err, errStopped) && !draining {
+				return nil // That is how a service ends.
+			}
+			return err
+		}
+	}
+}
+
+// say prints a message. Control characters, which a file's name may hold, do not
+// reach the terminal.
+func say(stderr io.Writer, message string) {
+	for line := range strings.SplitSeq(strings.TrimPrefix(message, "agent: "), "\n") {
+		fmt.Fprintln(stderr, "agent:", strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
+	}
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/edgesched/edgesched/prioritize/agent"
+)
+
+// A console writes lines above a status line, which a terminal shows in place.
+type console struct {
+	mu         sync.Mutex
+	out        io.Writer
+	isTerminal bool
+	status     string
+}
+
+func newConsole(out io.Writer) *console {
+	c := &console{out: out}
+	if file, ok := out.(*os.File); ok {
+		info, err := file.Stat()
+		c.isTerminal = err == nil && info.Mode()&os.ModeCharDevice != 0
+	}
+	return c
+}
+
+func (c *console) Write(line []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, err := fmt.Fprintf(c.out, "%s%s%s", c.eraser(), line, c.status)
+	return len(line), err
+}
+
+func (c *console) setStatus(status string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.isTerminal {
+		if status != "" {
+			fmt.Fprintln(c.out, status)
+		}
+		return
+	}
+	const width = 79 // A line that wraps cannot be erased.
+	status = status[:min(len(status), width)]
+	fmt.Fprint(c.out, c.eraser(), status)
+	c.status = status
+}
+
+func (c *console) eraser() string {
+	if c.status == "" {
+		return ""
+	}
+	return "\r" + strings.Repeat(" ", len(c.status)) + "\r"
+}
+
+// progress reports twice a second to a terminal. A log gets a line every five
+// seconds, and none while nothing happens.
+type progress struct {
+	console *console
+	ticker  *time.Ticker
+	last    agent.Stats
+	lastAt  time.Time
+}
+
+func newProgress(c *console) *progress {
+	interval := 5 * time.Second
+	if c.isTerminal {
+		interval = 500 * time.Millisecond
+	}
+	return &progress{console: c, ticker: time.NewTicker(interval), lastAt: time.Now()}
+}
+
+func (p *progress) show(s agent.Stats, now time.Time) {
+	if s != p.last || p.console.isTerminal {
+		megabits := float64(s.SentBytes-p.last.SentBytes) * 8 / 1e6
+		p.console.setStatus(fmt.Sprintf("%d done, %d waiting, %d processing, %d uploading, %d failing, %.1f Mbps",
+			s.Delivered, s.Settling+s.Waiting, s.Processing, s.Uploading, s.Failing, megabits/now.Sub(p.lastAt).Seconds()))
+	}
+	p.last, p.lastAt = s, now
+}
+
+func summary(s agent.Stats) string {
+	text := fmt.Sprintf("files delivered: %d (%d shrunk), %.1f MB as %.1f MB",
+		s.Delivered, s.Shrunk, float64(s.OriginalBytes)/1e6, float64(s.DeliveredBytes)/1e6)
+	add := func(what string, count int) {
+		if count > 0 {
+			text += fmt.Sprintf("; %s: %d", what, count)
+		}
+	}
+	add("delivered earlier", s.Earlier)
+	add("vanished", s.Vanished)
+	add("left", s.Settling+s.Waiting+s.Processing+s.Uploading+s.Failing)
+	return text
+}

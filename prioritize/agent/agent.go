@@ -1,0 +1,187 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
+
+	"github.com/edgesched/edgesched/prioritize"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/ledger"
+)
+
+// ErrIncomplete is wrapped by the error of a drain that left something
+// undelivered. The next run tries again.
+var ErrIncomplete = errors.New("not everything was delivered")
+
+// Agent sends the files of one folder. It is safe for concurrent use.
+type Agent struct {
+	opts     Options
+	uploader Uploader
+	folder   *folder.Folder
+	ledger   *ledger.Ledger
+	limiter  *rate.Limiter // Nil without a cap.
+
+	// These belong to the goroutine in Run.
+	queue *prioritize.Prioritizer
+	spool *spool
+	trace *trace
+
+	running  sync.Mutex // Held by Run.
+	used     atomic.Bool
+	draining chan struct{} // Closed by Drain.
+	drain    sync.Once
+	closed   context.Context
+	close    context.CancelFunc
+
+	stats atomic.Pointer[Stats]
+	sent  atomic.Int64
+}
+
+// New returns an agent for the files in dir and its subfolders. It keeps its
+// record of deliveries and its spool in stateDir, which it creates if need be
+// and locks until [Agent.Close]. Nil options mean the defaults.
+func New(dir, stateDir string, uploader Uploader, opts *Options) (*Agent, error) {
+	a := &Agent{uploader: uploader, draining: make(chan struct{})}
+	a.closed, a.close = context.WithCancel(context.Background())
+	a.stats.Store(&Stats{})
+	if opts != nil {
+		a.opts = *opts
+	}
+	if err := a.open(dir, stateDir); err != nil {
+		return nil, errors.Join(fmt.Errorf("agent: %w", err), a.Close())
+	}
+	return a, nil
+}
+
+func (a *Agent) open(dir, stateDir string) (err error) {
+	if a.uploader == nil {
+		return errors.New("the uploader is nil")
+	}
+	if stateDir == "" {
+		return errors.New("no state folder is given")
+	}
+	if err := a.opts.Validate(); err != nil {
+		return err
+	}
+	a.opts = a.opts.withDefaults()
+	o := &a.opts
+	if a.queue, err = prioritize.New(&prioritize.Options{Policy: o.Policy, Seed: o.Seed, Uplink: o.Uplink, MaxPassedOver: o.MaxPassedOver}); err != nil {
+		return err
+	}
+	a.limiter = newLimiter(o.Uplink)
+	if a.folder, err = folder.New(dir, o.Include); err != nil {
+		return err
+	}
+	if err := a.openState(stateDir); err != nil {
+		return fmt.Errorf("state: %w", err)
+	}
+	if o.TraceFile == "" {
+		return nil
+	}
+	if a.trace, err = openTrace(o.TraceFile); err != nil {
+		return fmt.Errorf("trace: %w", err)
+	}
+	return a.folder.Exclude(o.TraceFile)
+}
+
+func (a *Agent) openState(dir string) (err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := a.folder.Exclude(dir); err != nil {
+		return err
+	}
+	route := ledger.Route{Stream: a.opts.Stream, Folder: a.folder.Path, Destination: a.uploader.Destination(), Moved: a.opts.Moved}
+	if a.ledger, err = ledger.Open(filepath.Join(dir, "agent.db"), route); err != nil {
+		return err
+	}
+	a.spool = &spool{dir: filepath.Join(dir, "spool"), free: a.opts.SpoolBytes}
+	return nil
+}
+
+// Stream returns the id of the stream that the files are sent to.
+func (a *Agent) Stream() string { return a.ledger.Stream }
+
+// Run watches, processes and uploads. It can be called once, and leaves no
+// goroutine behind. It returns:
+//
+//   - the cause of ctx, as soon as that ends; uploads in flight are broken off;
+//   - an error that wraps [ErrDenied], as soon as the uploader returns one;
+//   - after [Agent.Drain], nil if all was delivered, or else an error that wraps
+//     [ErrIncomplete] and names the causes.
+//
+// Until a drain, it bears with any other trouble for as long as that lasts.
+func (a *Agent) Run(ctx context.Context) error {
+	if a.used.Swap(true) {
+		return errors.New("agent: Run was called twice")
+	}
+	a.running.Lock()
+	defer a.running.Unlock()
+	if a.closed.Err() != nil {
+		return errors.New("agent: Run was called after Close")
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(a.closed, stop)()
+
+	a.spool.clear()
+	defer a.spool.clear()
+	if u, ok := a.uploader.(interface{ closeIdleConnections() }); ok {
+		defer u.closeIdleConnections()
+	}
+	return newDispatcher(a).run(ctx)
+}
+
+// Drain makes Run return once the files now in the folder are delivered, or
+// given up after [Options.Patience]. It does not wait. Call it before Run to
+// send a folder once.
+func (a *Agent) Drain() { a.drain.Do(func() { close(a.draining) }) }
+
+// Close stops Run if need be, waits for it, and unlocks the state.
+func (a *Agent) Close() error {
+	a.close()
+	a.running.Lock()
+	defer a.running.Unlock()
+	err := a.trace.close()
+	a.trace = nil
+	if a.ledger != nil {
+		err = errors.Join(err, a.ledger.Close())
+	}
+	return err
+}
+
+// Stats is an agent's progress in this run.
+type Stats struct {
+	// These count the files that are now on their way.
+	Settling   int // Not yet known to have stopped changing.
+	Waiting    int // For a core or an upload slot.
+	Processing int
+	Uploading  int
+	Failing    int // To be tried again after a pause, or given up by a drain.
+
+	Delivered int // Files delivered in this run. Each version counts.
+	Shrunk    int // Those of them that went as the operator's output.
+	Earlier   int // Files found to have been delivered before.
+	Vanished  int // Files that were deleted or renamed before their delivery.
+
+	OriginalBytes  int64 // The size of the delivered files' originals.
+	DeliveredBytes int64 // The size in which they were delivered.
+	SentBytes      int64 // All bytes given to the uploader, failed attempts too.
+}
+
+// Stats returns the progress so far.
+func (a *Agent) Stats() Stats {
+	s := *a.stats.Load()
+	s.SentBytes = a.sent.Load()
+	return s
+}

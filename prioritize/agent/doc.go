@@ -1,0 +1,12 @@
+// Package agent watches an instrument's folder, shrinks the files that are worth
+// it, and uploads every one: the edge agent of the HASTE paper, built to run
+// unattended.
+//
+// An [Agent] keeps processing slots and upload slots busy around one
+// [prioritize.Prioritizer]. The [Operator] and the [Uploader] are the caller's
+// to replace; [HTTPUploader] speaks to package gateway or to HASTE's own.
+//
+// Delivery is at least once. Each one is recorded on disk before its slot is
+// used again, so after a crash only the uploads that were in flight are
+// repeated. Originals are never altered or deleted.
+package agent

@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+)
+
+var errKeepsChanging = errors.New("it keeps changing")
+
+func (d *dispatcher) isDraining() bool { return !d.drainStart.IsZero() }
+
+// beginDrain cuts long pauses short, so that every file is tried once more.
+func (d *dispatcher) beginDrain() {
+	d.drainStart = time.Now()
+	for _, f := range d.files {
+		if f.trouble != nil {
+			f.trouble.failures.retry = d.drainStart
+		}
+	}
+}
+
+// exhausts reports whether a streak has outlasted a drain's patience.
+func (d *dispatcher) exhausts(s *streak) bool {
+	return d.isDraining() && s.count > 1 && min(s.latest.Sub(s.first), s.latest.Sub(d.drainStart)) >= d.opts.Patience
+}
+
+// drained reports whether a drain has nothing left that it can do.
+func (d *dispatcher) drained() bool {
+	if !d.drainScanned || d.count[uploading] > 0 {
+		return false
+	}
+	if d.exhausts(&d.link) {
+		return true
+	}
+	if d.count[queued]+d.count[processing] > 0 || d.count[settling]+d.count[resting] > d.hidden {
+		return false
+	}
+	for _, s := range d.unreadable {
+		if !d.exhausts(s) {
+			return false
+		}
+	}
+	return true
+}
+
+// verdict returns the result of a finished drain.
+func (d *dispatcher) verdict() error {
+	left := len(d.files) - d.count[delivered]
+	var causes []error
+	if left > 0 && d.exhausts(&d.link) {
+		causes = append(causes, fmt.Errorf("uploads to %s kept failing: %w", d.uploader.Destination(), d.link.last))
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(d.unreadable), folder.Compare) {
+		causes = append(causes, d.unreadable[name].last)
+	}
+	var givenUp []string
+	for name, f := range d.files {
+		if f.phase == abandoned {
+			givenUp = append(givenUp, name)
+		}
+	}
+	slices.SortFunc(givenUp, folder.Compare)
+	for _, name := range givenUp {
+		causes = append(causes, fmt.Errorf("%q: %w", name, d.files[name].trouble.failures.last))
+	}
+
+	const maxCauses = 8
+	if more := len(causes) - maxCauses; more > 0 {
+		causes = append(causes[:maxCauses], fmt.Errorf("and %d more", more))
+	}
+	switch {
+	case len(causes) > 0:
+		return fmt.Errorf("agent: %w (known files left: %d):\n%w", ErrIncomplete, left, errors.Join(causes...))
+	case d.ledgerWrites.count > 0:
+		return fmt.Errorf("agent: all was delivered, but the next run will repeat %d unrecorded: %w", d.ledgerWrites.count, d.ledgerWrites.last)
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+// Package folder lists and reads the files of a watched folder, and never
+// writes to it. Names are relative to the folder and separated by slashes.
+package folder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Stamp tells one version of a file from the next.
+type Stamp struct {
+	Size     int64
+	Modified int64 // In nanoseconds since 1970.
+}
+
+func stampOf(info fs.FileInfo) Stamp { return Stamp{info.Size(), info.ModTime().UnixNano()} }
+
+// Entry is one version of a file.
+type Entry struct {
+	Name string
+	Stamp
+}
+
+// Folder is a tree of files, less those that are not to be sent.
+type Folder struct {
+	Path     string // Absolute.
+	include  Patterns
+	excluded []fs.FileInfo
+}
+
+// New returns the folder at dir. With patterns, only files that match one count.
+func New(dir string, include []string) (*Folder, error) {
+	p, err := NewPatterns(include)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf("folder to watch: %w", err)
+	} else if !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", dir)
+	}
+	dir, err = filepath.Abs(dir)
+	return &Folder{Path: dir, include: p}, err
+}
+
+// Exclude leaves out an existing file or subfolder, by whatever path it is met.
+func (f *Folder) Exclude(name string) error {
+	info, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	if root, err := os.Stat(f.Path); err == nil && os.SameFile(root, info) {
+		return fmt.Errorf("%s is the watched folder itself; choose another place, which may be a subfolder", name)
+	}
+	f.excluded = append(f.excluded, info)
+	return nil
+}
+
+// Listing is the result of one scan.
+type Listing struct {
+	Start, End time.Time
+	Files      []Entry
+	// Special names symbolic links, pipes, sockets and devices.
+	Special []string
+	// Unreadable holds the files and subfolders that could not be examined. The
+	// folder itself is ".".
+	Unreadable map[string]error
+}
+
+// Hides reports whether a file may exist although it is not listed.
+func (l *Listing) Hides(name string) bool {
+	for l.Unreadable[name] == nil {
+		if name == "." {
+			return false
+		}
+		name = path.Dir(name)
+	}
+	return true
+}
+
+// Scan lists the folder. The listing is incomplete if ctx ends.
+func (f *Folder) Scan(ctx context.Context) *Listing {
+	l := &Listing{Start: time.Now(), Unreadable: map[string]error{}}
+	f.scan(ctx, l, ".")
+	if _, err := os.Stat(f.Path); err != nil { // It may have gone midway.
+		l.Unreadable["."] = err
+	}
+	l.End = time.Now()
+	return l
+}
+
+func (f *Folder) scan(ctx context.Context, l *Listing, dir string) {
+	bases, err := f.namesIn(dir)
+	if err != nil && (dir == "." || !errors.Is(err, fs.ErrNotExist)) {
+		l.Unreadable[dir] = err
+	}
+	l.Files = slices.Grow(l.Files, len(bases))
+	for _, base := range bases {
+		if ctx.Err() != nil {
+			return
+		}
+		if isTransient(base) {
+			continue
+		}
+		name := path.Join(dir, base)
+		// On Windows, a directory's own record of a file being written is stale.
+		info, err := os.Lstat(f.locate(name))
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			l.Unreadable[name] = err
+		case f.excludes(info):
+		case info.IsDir():
+			f.scan(ctx, l, name)
+		case !f.include.match(name):
+		case info.Mode().IsRegular():
+			l.Files = append(l.Files, Entry{name, stampOf(info)})
+		default:
+			l.Special = append(l.Special, name)
+		}
+	}
+}
+
+func (f *Folder) namesIn(dir string) ([]string, error) {
+	d, err := os.OpenFile(f.locate(dir), readWithoutBlocking, 0)
+	if err != nil {
+		return nil, err
+	}
+	names, err := d.Readdirnames(0)
+	return names, errors.Join(err, d.Close())
+}
+
+func (f *Folder) excludes(info fs.FileInfo) bool {
+	return slices.ContainsFunc(f.excluded, func(e fs.FileInfo) bool { return e.IsDir() == info.IsDir() && os.SameFile(e, info) })
+}
+
+func (f *Folder) locate(name string) string { return filepath.Join(f.Path, filepath.FromSlash(name)) }

@@ -1,0 +1,76 @@
+package folder
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// ErrChanged reports that a file is gone, or is no longer the listed version.
+var ErrChanged = errors.New("the file has changed")
+
+// readWithoutBlocking keeps a pipe that has taken a file's place from hanging Open.
+const readWithoutBlocking = os.O_RDONLY | syscall.O_NONBLOCK
+
+// File is an open version of a file.
+type File struct {
+	file  *os.File
+	stamp Stamp
+}
+
+// Open opens the listed version of a file, or returns [ErrChanged].
+func (f *Folder) Open(e Entry) (*File, error) {
+	file, err := f.open(e.Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrChanged
+	} else if err != nil {
+		return nil, err
+	}
+	version := &File{file, e.Stamp}
+	if err := version.Check(); err != nil {
+		version.Close()
+		return nil, err
+	}
+	return version, nil
+}
+
+// open goes through a root, which follows no link out of the folder and, on
+// Windows, leaves the instrument free to rename or delete the file.
+func (f *Folder) open(name string) (*os.File, error) {
+	root, err := os.OpenRoot(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	return root.OpenFile(filepath.FromSlash(name), readWithoutBlocking, 0)
+}
+
+// Check returns [ErrChanged] if the file has been written to.
+func (f *File) Check() error {
+	info, err := f.file.Stat()
+	if err == nil && (!info.Mode().IsRegular() || stampOf(info) != f.stamp) {
+		return ErrChanged
+	}
+	return err
+}
+
+// ReadAt holds back the last bytes if the file has changed, so that nobody
+// receives a complete mixture of two versions.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.file.ReadAt(p, offset)
+	if errors.Is(err, io.EOF) && offset+int64(n) < f.stamp.Size {
+		return 0, ErrChanged
+	}
+	if offset+int64(n) >= f.stamp.Size {
+		if err := f.Check(); err != nil {
+			return 0, err
+		}
+	}
+	return n, err
+}
+
+// Close releases the file.
+func (f *File) Close() { _ = f.file.Close() }

@@ -1,0 +1,120 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"regexp"
+	"time"
+
+	"github.com/edgesched/edgesched/prioritize"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+)
+
+// Operator shrinks a file, as floodfill.Operator does.
+type Operator interface {
+	// Process reads an original from src and writes what may be sent in its place
+	// to dst. If it fails, panics, writes nothing or saves nothing, the original
+	// is sent. It is called from several goroutines, and must return soon after
+	// ctx ends. Only the calling goroutine's CPU time is measured.
+	Process(ctx context.Context, dst io.Writer, src io.Reader) error
+}
+
+// Options configure an [Agent]. The zero value is the default.
+type Options struct {
+	// Stream names the stream at the gateway. Empty means the one last used with
+	// this state, or else a new one. Each stream has its own record of deliveries.
+	Stream string
+	// Moved declares that the stream's folder or destination is the same as
+	// before, under a new address. Without it, [New] refuses such a change.
+	Moved bool
+	// Include limits the agent to files that match one of these [path.Match]
+	// patterns, in any letter case. A pattern with a slash is matched against the
+	// path within the folder, and any other against the file's name.
+	Include []string
+	// Settle is how long a file's size and modification time must stay the same
+	// before it is taken. Zero means 2 s.
+	Settle time.Duration
+
+	// Operator processes files. Nil means that all are sent as they are.
+	Operator Operator
+	// Cores is how many files can be processed at once. Zero means 1.
+	Cores int
+	// SpoolBytes bounds the processed copies on disk. Zero means 1 GiB.
+	SpoolBytes int64
+
+	// Uploads is how many files can be uploading at once. Zero means 8.
+	Uploads int
+	// Uplink caps the total rate of the files' bytes, and is made known to the
+	// policy. Zero means no cap.
+	Uplink prioritize.BitRate
+	// Stall is how long an upload may go without progress before it is broken off.
+	// It doubles each time that a file stalls, up to 16 times. Zero means 30 s.
+	Stall time.Duration
+	// Backoff is the pause after a first failure. It doubles with each further
+	// one. Zero means 500 ms.
+	Backoff time.Duration
+	// Patience is how long a drain bears with a destination, a folder or a file
+	// that keeps failing or changing. Zero means 30 s.
+	Patience time.Duration
+
+	// Policy, Seed and MaxPassedOver are those of [prioritize.Options].
+	Policy        prioritize.Policy
+	Seed          uint64
+	MaxPassedOver int
+
+	// TraceFile, if set, gets a row for each processed file, for replay.Read. An
+	// earlier run's trace is continued.
+	TraceFile string
+	// Logger is told of trouble at level Warn, of recovery at Info and of each
+	// delivery at Debug. Nil means silence.
+	Logger *slog.Logger
+}
+
+const (
+	maxSlots = 1024
+	maxWait  = 24 * time.Hour
+)
+
+// streamID is safe in a URL and as the name of a folder.
+var streamID = regexp.MustCompile(`^([\pL\pN][\pL\pM\pN._-]{0,99})?$`)
+
+// Validate returns the error with which [New] would refuse these options whatever
+// is on disk, or nil.
+func (o Options) Validate() error {
+	if !streamID.MatchString(o.Stream) {
+		return fmt.Errorf("stream %.120q: want up to 100 letters, digits and . _ -, starting with a letter or digit", o.Stream)
+	}
+	// A custom policy is to be asked for one queue only.
+	_, badQueue := prioritize.New(&prioritize.Options{Uplink: o.Uplink, MaxPassedOver: o.MaxPassedOver})
+	_, badPattern := folder.NewPatterns(o.Include)
+	return cmp.Or(badQueue, badPattern,
+		within("Cores", o.Cores, maxSlots), within("Uploads", o.Uploads, maxSlots), within("SpoolBytes", o.SpoolBytes, 1<<60),
+		within("Settle", o.Settle, maxWait), within("Stall", o.Stall, maxWait),
+		within("Backoff", o.Backoff, maxWait), within("Patience", o.Patience, maxWait),
+	)
+}
+
+func (o Options) withDefaults() Options {
+	o.Cores = cmp.Or(o.Cores, 1)
+	if o.Operator == nil {
+		o.Cores = 0
+	}
+	o.Uploads = cmp.Or(o.Uploads, 8)
+	o.SpoolBytes = cmp.Or(o.SpoolBytes, 1<<30)
+	o.Settle = cmp.Or(o.Settle, 2*time.Second)
+	o.Stall = cmp.Or(o.Stall, 30*time.Second)
+	o.Backoff = cmp.Or(o.Backoff, 500*time.Millisecond)
+	o.Patience = cmp.Or(o.Patience, 30*time.Second)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	return o
+}
+
+func within[T ~int | ~int64](name string, value, most T) error {
+	if value < 0 || value > most {
+		return fmt.Errorf("%s is %v; want 0 to %v", name, value, most)
+	}
+	return nil
+}
