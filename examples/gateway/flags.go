@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/edgesched/edgesched/prioritize/floodfill"
+	"github.com/edgesched/edgesched/prioritize/gateway"
+)
+
+const (
+	envUser     = "EDGESCHED_USER"
+	envPassword = "EDGESCHED_PASSWORD"
+
+	usage = `Usage: gateway -dir STORE [flags]
+
+Receives an agent's uploads and stores them as STORE/<stream id>/<name>.
+Credentials come from ` + envUser + ` and ` + envPassword + `.
+Without them it listens on loopback only.
+
+`
+)
+
+// A config is what the flags and the environment ask for.
+type config struct {
+	listen, dir string
+	options     gateway.Options
+}
+
+func parseFlags(args []string, help io.Writer) (*config, error) {
+	c := &config{options: gateway.Options{User: os.Getenv(envUser), Password: os.Getenv(envPassword)}}
+	f := flag.NewFlagSet("gateway", flag.ContinueOnError)
+	f.SetOutput(io.Discard)
+	f.StringVar(&c.listen, "listen", "127.0.0.1:8080", "listen on `HOST:PORT`; port 0 picks a free one")
+	f.StringVar(&c.dir, "dir", "", "keep the files in the folder `STORE` (required)")
+	f.Func("tags", "accept only the tags in this `LIST`, such as tem,sem (default all)", c.addTags)
+	f.Func("max-mib", "refuse a file above `N` MiB (default 4096)", c.setMaxMiB)
+	f.DurationVar(&c.options.Timeout, "timeout", time.Minute, "drop an upload that sends nothing for this `TIME`")
+	f.Func("floodfill", "flood-fill the grey PNGs that arrive raw, below `THRESHOLD` (the paper's is 30); this is lossy", c.setFloodfill)
+
+	err := f.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(help, usage)
+		f.SetOutput(help)
+		f.PrintDefaults()
+		return nil, err
+	case err != nil:
+		return nil, err
+	case f.NArg() > 0:
+		return nil, fmt.Errorf("unexpected argument %q; the store follows -dir", f.Arg(0))
+	case c.dir == "":
+		return nil, errors.New("-dir is required: the folder to keep the files in")
+	case c.options.Timeout <= 0:
+		return nil, errors.New("-timeout: want a positive time, such as 30s")
+	case (c.options.User == "") != (c.options.Password == ""):
+		return nil, fmt.Errorf("set both %s and %s, or neither", envUser, envPassword)
+	}
+	return c, c.checkListen()
+}
+
+// checkListen keeps a gateway without credentials on loopback. It trusts no
+// resolver to say what that is.
+func (c *config) checkListen() error {
+	host, port, err := net.SplitHostPort(c.listen)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		return fmt.Errorf("-listen %q: want HOST:PORT, such as 127.0.0.1:8080", c.listen)
+	}
+	if strings.EqualFold(host, "localhost") {
+		host = "127.0.0.1"
+		c.listen = net.JoinHostPort(host, port)
+	}
+	if address, _ := netip.ParseAddr(host); c.options.User == "" && !address.IsLoopback() {
+		return fmt.Errorf("-listen %q is not a loopback address; set %s and %s to listen there", c.listen, envUser, envPassword)
+	}
+	return nil
+}
+
+func (c *config) addTags(list string) error {
+	for tag := range strings.SplitSeq(list, ",") {
+		if tag = strings.TrimSpace(tag); tag == "" {
+			return errors.New("a tag is empty")
+		}
+		c.options.Tags = append(c.options.Tags, tag)
+	}
+	return nil
+}
+
+func (c *config) setMaxMiB(text string) error {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 1 || n > math.MaxInt64>>20 {
+		return errors.New("want a whole number of MiB, at least 1")
+	}
+	c.options.MaxBytes = n << 20
+	return nil
+}
+
+func (c *config) setFloodfill(text string) error {
+	threshold, err := strconv.ParseUint(text, 10, 16)
+	if err != nil || threshold == 0 {
+		return errors.New("want a threshold from 1 to 65535, such as 30")
+	}
+	c.options.Operator = floodfill.Operator{Threshold: uint16(threshold)}
+	return nil
+}

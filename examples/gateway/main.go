@@ -1,0 +1,83 @@
+// Gateway receives an agent's uploads and stores them as STORE/<stream id>/<name>.
+//
+// docs/gateway.md is its manual, and -help lists the flags.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/edgesched/edgesched/prioritize/gateway"
+)
+
+// grace is how long the uploads under way may take after a signal to stop.
+const grace = 30 * time.Second
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // The first signal lets uploads finish; a second one kills.
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// run returns the exit status: 1 if anything failed, and 2 for bad flags.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	c, err := parseFlags(args, stdout)
+	if errors.Is(err, flag.ErrHelp) {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "gateway: %v\ngateway: -help lists the flags\n", err)
+		return 2
+	}
+	c.options.Logger = slog.New(slog.NewTextHandler(stderr, nil))
+	g, err := gateway.New(c.dir, &c.options)
+	if err != nil {
+		fmt.Fprintln(stderr, err)
+		return 1
+	}
+	if err := errors.Join(serve(ctx, g, c, stdout), g.Close()); err != nil {
+		fmt.Fprintln(stderr, "gateway:", err)
+		return 1
+	}
+	return 0
+}
+
+func serve(ctx context.Context, g *gateway.Gateway, c *config, stdout io.Writer) error {
+	listener, err := net.Listen("tcp", c.listen)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler:           g,
+		ReadHeaderTimeout: c.options.Timeout,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(c.options.Logger.Handler(), slog.LevelWarn),
+	}
+	fmt.Fprintf(stdout, "listening on http://%s\n", listener.Addr())
+
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+	}
+	c.options.Logger.Info("stopping once the uploads under way are done")
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		c.options.Logger.Warn("cutting off the uploads that are left")
+	}
+	return server.Close()
+}

@@ -1,0 +1,111 @@
+// Package gateway receives the uploads of an edge agent, ours or HASTE's
+// original, and keeps them as plain files at DIR/<stream id>/<name>.
+//
+// An upload gets 200 only once it is durable. A file appears whole or not at
+// all, a repeat changes nothing, and nothing is ever replaced: other content
+// under a taken name is stored beside it. docs/gateway.md is the manual.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	defaultMaxBytes = 4 << 30
+	defaultTimeout  = time.Minute
+)
+
+// Operator shrinks a file. It is called from several goroutines at once, and
+// should return soon after ctx is done.
+type Operator interface {
+	Process(ctx context.Context, dst io.Writer, src io.Reader) error
+}
+
+// Options configures a [Gateway]. The zero value accepts every upload of up to
+// 4 GiB, from anyone, and stores it as it came.
+type Options struct {
+	// User and Password are the Basic credentials that every request must carry.
+	// Set both or neither.
+	User, Password string
+	// Tags lists the tags that are accepted. Empty means all.
+	Tags []string
+	// MaxBytes is the size of the largest upload. Zero means 4 GiB.
+	MaxBytes int64
+	// Timeout is how long an upload may send nothing, and how long it may wait
+	// for the Operator. Zero means a minute. The timeouts for headers and idle
+	// connections are the [net/http.Server]'s to set.
+	Timeout time.Duration
+	// Operator runs on each upload that is not marked as processed, and its
+	// output is stored instead. If it fails, panics, times out or saves nothing,
+	// the upload is stored as it came.
+	Operator Operator
+	// Logger gets a record for each upload, refusal and failure. Nil means none.
+	Logger *slog.Logger
+
+	_ struct{}
+}
+
+func (o *Options) check() error {
+	switch {
+	case (o.User == "") != (o.Password == ""):
+		return errors.New("a user and a password go together, but only one is set")
+	case strings.Contains(o.User, ":"):
+		return errors.New("the user has a colon, which Basic authentication cannot carry")
+	case o.MaxBytes < 0:
+		return fmt.Errorf("the size limit is negative: %d", o.MaxBytes)
+	case o.Timeout < 0:
+		return fmt.Errorf("the timeout is negative: %v", o.Timeout)
+	}
+	return nil
+}
+
+// Gateway is an [net/http.Handler] that serves POST /stream/{stream id} and
+// GET /. It is safe for concurrent use.
+type Gateway struct {
+	opts  Options
+	store *store
+	cores chan struct{} // a token for each running Operator
+
+	serving sync.RWMutex // read-held by each request
+	closed  bool
+}
+
+// New opens the store in dir, creating it if need be. A store serves one
+// gateway at a time. Nil options are the defaults.
+func New(dir string, opts *Options) (*Gateway, error) {
+	o := *cmp.Or(opts, &Options{})
+	if err := o.check(); err != nil {
+		return nil, fmt.Errorf("gateway: %w", err)
+	}
+	o.Tags = slices.Clone(o.Tags)
+	o.MaxBytes = cmp.Or(o.MaxBytes, defaultMaxBytes)
+	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	s, err := openStore(dir)
+	if err != nil {
+		return nil, fmt.Errorf("gateway: store %q: %w", dir, err)
+	}
+	return &Gateway{opts: o, store: s, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}, nil
+}
+
+// Close waits for the uploads under way and releases the store. Later requests
+// get 503. To cut uploads short, close the server first.
+func (g *Gateway) Close() error {
+	g.serving.Lock()
+	defer g.serving.Unlock()
+	if g.closed {
+		return nil
+	}
+	g.closed = true
+	return g.store.close()
+}

@@ -1,0 +1,92 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
+)
+
+// publish gives the content a path in the store, unless it has one already.
+func (s *store) publish(u upload, content *staged) (stored string, repeat bool, err error) {
+	if err := content.file.Sync(); err != nil {
+		return "", false, err
+	}
+	s.naming.Lock()
+	defer s.naming.Unlock()
+	if stored, repeat = s.find(u); repeat { // It may have come in on another connection.
+		return stored, true, nil
+	}
+	dir, err := s.makeFolders(u.parts[:len(u.parts)-1])
+	if err != nil {
+		return "", false, err
+	}
+	if stored, repeat, err = s.choosePath(dir, u.parts[len(u.parts)-1], content); err != nil {
+		return "", false, err
+	}
+	// The receipt goes first. Without its file it counts for nothing, whereas a
+	// processed file without its receipt could not be matched with its original.
+	if err := s.writeReceipt(u, stored, content); err != nil || repeat {
+		return stored, repeat, err
+	}
+	return stored, false, s.move(content, stored)
+}
+
+// makeFolders returns the innermost folder. Where a file or a link is in the
+// way, the folder goes beside it.
+func (s *store) makeFolders(parts []string) (dir string, err error) {
+	for _, part := range parts {
+		if dir, err = s.makeFolder(dir, part); err != nil {
+			return "", err
+		}
+	}
+	return dir, nil
+}
+
+func (s *store) makeFolder(parent, part string) (string, error) {
+	for taken := 0; ; taken++ {
+		dir := path.Join(parent, alternative(part, "dir", taken))
+		switch info, err := s.root.Lstat(dir); {
+		case errors.Is(err, fs.ErrNotExist):
+			return dir, s.root.Mkdir(dir, 0o777)
+		case err != nil:
+			return "", err
+		case info.IsDir() && !os.SameFile(info, s.own): // Windows also knows ownDir as EDGESC~1.
+			return dir, nil
+		}
+	}
+}
+
+// choosePath returns the first path that is free or holds this very content.
+// Asking the file system covers those that ignore case or normalise Unicode.
+func (s *store) choosePath(dir, part string, content *staged) (name string, held bool, err error) {
+	mark := fmt.Sprintf("%x", content.digest[:4])
+	for taken := 0; ; taken++ {
+		name = path.Join(dir, alternative(part, mark, taken))
+		switch _, err := s.root.Lstat(name); {
+		case errors.Is(err, fs.ErrNotExist):
+			return name, false, nil
+		case err != nil:
+			return "", false, err
+		case s.holds(name, content.size, hexOf(content.digest)):
+			return name, true, nil
+		}
+	}
+}
+
+// holds reports whether there is a plain file with this content at name.
+func (s *store) holds(name string, size int64, sha256 string) bool {
+	if info, err := s.root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() != size {
+		return false
+	}
+	f, err := s.root.Open(name)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }()
+	digest, _, err := wire.Sum(f)
+	return err == nil && hexOf(digest) == sha256
+}

@@ -1,0 +1,76 @@
+package gateway
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"os"
+	"path"
+	"time"
+
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
+)
+
+// A receipt says where an upload went and what was known about it.
+type receipt struct {
+	Stream   string    `json:"stream"`
+	Name     string    `json:"name"`
+	Tag      string    `json:"tag,omitempty"`
+	Time     time.Time `json:"time,omitzero"`
+	Stored   string    `json:"stored"`
+	Bytes    int64     `json:"bytes"`
+	SHA256   string    `json:"sha256"`
+	Original string    `json:"original_sha256,omitempty"` // only of a processed file
+}
+
+func hexOf(d wire.Digest) string { return hex.EncodeToString(d[:]) }
+
+// receiptPath is the same for the raw and the processed upload of one file.
+func receiptPath(u upload) string {
+	key := sha256.Sum256([]byte(hexOf(u.origin()) + u.Name))
+	return path.Join(receiptsDir, u.parts[0], hex.EncodeToString(key[:16])+".json")
+}
+
+// find returns the path of an earlier upload of the same file. A receipt is
+// believed only if its file is still there and intact; in any doubt the upload
+// is stored again.
+func (s *store) find(u upload) (stored string, found bool) {
+	var r receipt
+	text, err := s.root.ReadFile(receiptPath(u))
+	if err != nil || json.Unmarshal(text, &r) != nil || !s.holds(r.Stored, r.Bytes, r.SHA256) {
+		return "", false
+	}
+	return r.Stored, true
+}
+
+// writeReceipt does not wait for the disk: settle does, outside the lock.
+func (s *store) writeReceipt(u upload, stored string, content *staged) error {
+	r := receipt{Stream: u.stream, Name: u.Name, Tag: u.Tag, Time: u.Time, Stored: stored, Bytes: content.size, SHA256: hexOf(content.digest)}
+	if u.origin() != content.digest {
+		r.Original = hexOf(u.origin())
+	}
+	f, err := s.stage(asJSON(r))
+	if err != nil {
+		return err
+	}
+	defer s.discard(f)
+	name := receiptPath(u)
+	if err := s.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return s.move(f, name)
+}
+
+// settle makes a published upload durable. Its content is so already.
+func (s *store) settle(u upload, stored string) error {
+	name := receiptPath(u)
+	f, err := s.root.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return s.flush(stored, name)
+}

@@ -1,0 +1,62 @@
+package gateway
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"io"
+	"os"
+	"path"
+
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
+)
+
+// A staged file is complete, but still out of sight in incomingDir.
+type staged struct {
+	file   *os.File
+	name   string // empty once it is moved or discarded
+	digest wire.Digest
+	size   int64
+}
+
+func (s *store) stage(write func(io.Writer) error) (_ *staged, err error) {
+	f := &staged{name: path.Join(incomingDir, rand.Text())}
+	if f.file, err = s.root.OpenFile(f.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return nil, err
+	}
+	hash := sha256.New()
+	if err = write(io.MultiWriter(f.file, hash)); err == nil {
+		f.size, err = f.file.Seek(0, io.SeekCurrent)
+	}
+	if err != nil {
+		s.discard(f)
+		return nil, err
+	}
+	f.digest = wire.Digest(hash.Sum(nil))
+	return f, nil
+}
+
+func asJSON[T format | receipt](value T) func(io.Writer) error {
+	return func(w io.Writer) error { return json.NewEncoder(w).Encode(value) }
+}
+
+// move shows the file, all at once, under the name.
+func (s *store) move(f *staged, name string) error {
+	if err := f.file.Close(); err != nil {
+		return err
+	}
+	if err := s.root.Rename(f.name, name); err != nil {
+		return err
+	}
+	f.name = ""
+	return nil
+}
+
+// discard removes a file that was not moved. If it fails, the next start will.
+func (s *store) discard(f *staged) {
+	if f.name != "" {
+		_ = f.file.Close()
+		_ = s.root.Remove(f.name)
+		f.name = ""
+	}
+}

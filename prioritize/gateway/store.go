@@ -1,0 +1,136 @@
+package gateway
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"sync"
+)
+
+const (
+	storeVersion = 1
+
+	ownDir      = ".edgesched"
+	formatFile  = ownDir + "/store.json"
+	lockFile    = ownDir + "/lock"
+	incomingDir = ownDir + "/incoming"
+	receiptsDir = ownDir + "/receipts"
+)
+
+var errLocked = errors.New("another gateway is using it")
+
+// A store is a folder of plain files. All access goes through root, which no
+// name and no symbolic link can leave.
+type store struct {
+	root *os.Root
+	lock *os.File
+	own  fs.FileInfo // of ownDir
+
+	naming sync.Mutex // held from finding a path free until the file is there
+}
+
+type format struct {
+	Version int `json:"version"`
+}
+
+func openStore(dir string) (*store, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &store{root: root}
+	if err := s.prepare(); err != nil {
+		_ = s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// prepare takes the store over, in whatever state a crash has left it.
+func (s *store) prepare() error {
+	isNew, err := s.checkFormat()
+	if err != nil {
+		return err
+	}
+	if err := s.root.MkdirAll(receiptsDir, 0o777); err != nil {
+		return err
+	}
+	if s.own, err = s.root.Stat(ownDir); err != nil {
+		return err
+	}
+	if s.lock, err = s.root.OpenFile(lockFile, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
+		return err
+	}
+	if err := lockExclusively(s.lock); err != nil {
+		return err
+	}
+	if err := s.root.RemoveAll(incomingDir); err != nil {
+		return err
+	}
+	if err := s.root.Mkdir(incomingDir, 0o777); err != nil || !isNew {
+		return err
+	}
+	return s.writeFormat()
+}
+
+func (s *store) checkFormat() (isNew bool, err error) {
+	text, err := s.root.ReadFile(formatFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	var f format
+	switch err := json.Unmarshal(text, &f); {
+	case err != nil:
+		return false, fmt.Errorf("%s is damaged: %w", formatFile, err)
+	case f.Version < 1:
+		return false, fmt.Errorf("%s gives no version", formatFile)
+	case f.Version > storeVersion:
+		return false, fmt.Errorf("it has version %d, and this program reads up to %d; use a newer edgesched", f.Version, storeVersion)
+	}
+	return false, nil
+}
+
+func (s *store) writeFormat() error {
+	f, err := s.stage(asJSON(format{storeVersion}))
+	if err != nil {
+		return err
+	}
+	defer s.discard(f)
+	if err := f.file.Sync(); err != nil {
+		return err
+	}
+	if err := s.move(f, formatFile); err != nil {
+		return err
+	}
+	return s.flush(formatFile)
+}
+
+// flush makes the way to each file durable: every folder up to the root.
+func (s *store) flush(files ...string) error {
+	done := map[string]bool{}
+	for _, file := range files {
+		for dir := path.Dir(file); !done[dir]; dir = path.Dir(dir) {
+			if err := syncFolder(s.root, dir); err != nil {
+				return err
+			}
+			done[dir] = true
+		}
+	}
+	return nil
+}
+
+func (s *store) close() error {
+	err := s.root.Close()
+	if s.lock != nil {
+		err = errors.Join(err, s.lock.Close())
+	}
+	return err
+}

@@ -1,0 +1,22 @@
+package gateway
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/windows"
+)
+
+// lockExclusively takes a lock that ends with the file or with the process.
+func lockExclusively(f *os.File) error {
+	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
+	err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, new(windows.Overlapped))
+	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
+		return errLocked
+	}
+	return os.NewSyscallError("LockFileEx", err)
+}
+
+// syncFolder does nothing: a folder opened by package os cannot be flushed on
+// Windows. NTFS journals the move, and flushing the receipt commits the journal.
+func syncFolder(*os.Root, string) error { return nil }
