@@ -76,14 +76,14 @@ func process(op floodfill.Operator, file []byte) ([]byte, error) {
 }
 
 // checkFilled compares the operator's pixels and depth with the reference's.
-func checkFilled(t *testing.T, op floodfill.Operator, file []byte, threshold int) []byte {
+func checkFilled(t *testing.T, op floodfill.Operator, file []byte) []byte {
 	t.Helper()
 	out, err := process(op, file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := decode(t, file)
-	naiveFill(want, threshold)
+	naiveFill(want, 30)
 	if !reflect.DeepEqual(decode(t, out), want) {
 		t.Error("the pixels or the depth differ from the reference")
 	}
@@ -99,7 +99,7 @@ func TestProcessKeepsDepthChunksAndOtherPixels(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			plain := encode(t, img)
 			file := append(withChunk(plain[:len(plain)-12], before), after...)
-			out := checkFilled(t, floodfill.Operator{}, file, 30)
+			out := checkFilled(t, floodfill.Operator{}, file)
 			if !bytes.HasPrefix(out, file[:afterHeader+len(before)]) || !bytes.HasSuffix(out, after) {
 				t.Error("chunks were lost or moved")
 			}
@@ -128,7 +128,7 @@ func TestThresholdIsInTheImagesOwnUnits(t *testing.T) {
 }
 
 func TestProcessFillsAnInterlacedImage(t *testing.T) {
-	checkFilled(t, floodfill.Operator{}, assemble(header(2, 2, 8, 1), 0, 9, 0, 200, 0, 100, 7), 30)
+	checkFilled(t, floodfill.Operator{}, assemble(header(2, 2, 8, 1), 0, 9, 0, 200, 0, 100, 7))
 }
 
 func TestProcessPassesTheRestThrough(t *testing.T) {
@@ -213,7 +213,7 @@ func TestRealImages(t *testing.T) {
 				}
 				return
 			}
-			saved := 1 - float64(len(checkFilled(t, floodfill.Operator{}, file, 30)))/float64(len(file))
+			saved := 1 - float64(len(checkFilled(t, floodfill.Operator{}, file)))/float64(len(file))
 			t.Logf("saved %.1f%%", 100*saved)
 			if filepath.Base(path) == "grid-square.png" && saved < 0.3 {
 				t.Error("want at least 30% saved")
@@ -230,7 +230,7 @@ func FuzzProcess(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file []byte) {
 		op := floodfill.Operator{MaxPixels: 1 << 16}
 		if out, err := process(op, file); err == nil && !bytes.Equal(out, file) {
-			checkFilled(t, op, file, 30)
+			checkFilled(t, op, file)
 		}
 	})
 }

@@ -36,12 +36,13 @@ func (m *mask) floodFromBorder(width, height int) {
 
 func (m *mask) flood(at int, pixels uint64) {
 	dark, stride := m.dark, m.words+1
-	pending := append(m.pending, seed{at, pixels})
+	pending := m.pending
 	visit := func(at int, pixels uint64) {
 		if dark[at]&pixels != 0 {
 			pending = append(pending, seed{at, pixels})
 		}
 	}
+	visit(at, pixels)
 	for len(pending) > 0 {
 		s := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]

@@ -29,7 +29,7 @@ const (
 	EnvPassword = "EDGESCHED_PASSWORD"
 )
 
-// StreamPrefix, followed by the escaped stream id, is the path of an upload.
+// StreamPrefix and the escaped stream id make the path of an upload.
 const StreamPrefix = "/stream/"
 
 // ResultOK is the [Reply.Result] of an upload that is stored.

@@ -1,0 +1,123 @@
+package gateway_test
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/edgesched/edgesched/prioritize/gateway"
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
+)
+
+const sample = "testdata/store-v1"
+
+// sendSample makes the uploads from which the sample store came.
+func (f *fixture) sendSample() []wire.Reply {
+	first := wire.Upload{Name: "grid/1.png", Tag: "tem", Time: time.UnixMilli(1550000000_250)}
+	return []wire.Reply{
+		f.accept(request("s", first, strings.NewReader("first"))),
+		f.send("grid/1.png", "second"),
+		f.sendProcessed(`C:\2.png`, "small", "original"),
+	}
+}
+
+func TestAVersion1StoreOpens(t *testing.T) {
+	f := newFolder(t)
+	must(t, os.CopyFS(f.dir, os.DirFS(sample)))
+	f.open(nil)
+	for _, reply := range append([]wire.Reply{f.send(`C:\2.png`, "original")}, f.sendSample()...) {
+		if !reply.Repeat {
+			t.Errorf("got %+v, want a repeat", reply)
+		}
+	}
+	f.expect(files{"s/grid/1.png": "first", "s/grid/1~16367aac.png": "second", "s/C%3A/2.png": "small"})
+}
+
+func TestANewStoreEqualsTheSample(t *testing.T) {
+	f := start(t, nil)
+	f.sendSample()
+	must(t, f.Close())
+	read := func(dir string) files {
+		found := files{}
+		must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			content, err := os.ReadFile(filepath.Join(dir, name))
+			found[name] = strings.TrimSpace(string(content))
+			return err
+		}))
+		return found
+	}
+	if diff := cmp.Diff(read(sample), read(f.dir)); diff != "" {
+		t.Errorf("(-sample +new):\n%s", diff)
+	}
+}
+
+func TestAStoreOfAnotherVersionIsRefusedUntouched(t *testing.T) {
+	for format, want := range map[string]string{`{"version":2}`: "version 2", `{}`: "no version", `{"ver`: "store.json is damaged"} {
+		f := newFolder(t)
+		f.write(".edgesched/store.json", format)
+		_, err := gateway.New(f.dir, nil)
+		if own, _ := os.ReadDir(filepath.Join(f.dir, ".edgesched")); err == nil || !strings.Contains(err.Error(), want) || len(own) != 1 {
+			t.Errorf("%s: got %v and %d files, want %q and 1", format, err, len(own), want)
+		}
+	}
+}
+
+func TestAStoreServesOneGateway(t *testing.T) {
+	f := start(t, nil)
+	if _, err := gateway.New(f.dir, nil); err == nil || !strings.Contains(err.Error(), "another gateway") {
+		t.Errorf("got %v", err)
+	}
+	f.send("a", "1")
+	f.expect(files{"s/a": "1"})
+}
+
+func TestARepeatMendsWhatACrashOrAPersonLeft(t *testing.T) {
+	remove := func(name string) func(*fixture) {
+		return func(f *fixture) { must(f.t, os.RemoveAll(filepath.Join(f.dir, name))) }
+	}
+	for name, c := range map[string]struct {
+		damage func(*fixture)
+		want   files
+	}{
+		"half an upload":       {func(f *fixture) { f.write(".edgesched/incoming/X", "12") }, files{"s/a": "123"}},
+		"receipt without file": {remove("s"), files{"s/a": "123"}},
+		"file without receipt": {remove(".edgesched"), files{"s/a": "123"}},
+		"empty receipt": {func(f *fixture) {
+			receipts, _ := fs.Glob(os.DirFS(f.dir), ".edgesched/receipts/s/*")
+			f.write(receipts[0], "")
+		}, files{"s/a": "123"}},
+		"edited file": {func(f *fixture) { f.write("s/a", "124") }, files{"s/a": "124", "s/a" + mark("123"): "123"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			opts := &gateway.Options{Operator: firstThree}
+			f := start(t, opts)
+			f.send("a", "123456")
+			must(t, f.Close())
+			c.damage(f)
+			f.open(opts).send("a", "123456")
+			f.expect(c.want)
+		})
+	}
+}
+
+func TestAStoreThatCannotBeWrittenAsksForARetry(t *testing.T) {
+	for _, blocked := range []string{".edgesched/incoming", ".edgesched/receipts"} {
+		f := start(t, nil)
+		must(t, os.Remove(filepath.Join(f.dir, blocked)))
+		f.write(blocked, "a file in the way")
+		w := f.do(request("s", wire.Upload{Name: "a"}, strings.NewReader("1")))
+		if w.Code != http.StatusInternalServerError || strings.Contains(w.Body.String(), ".edgesched") {
+			t.Errorf("%s: got %d %q", blocked, w.Code, w.Body)
+		}
+		f.expect(files{})
+	}
+}
