@@ -23,10 +23,11 @@ type Adaptive struct{}
 // These were chosen on synthetic traces, from a broad plateau.
 const (
 	// horizon is the distance in indices at which measurements say nothing.
-	horizon = 20
+	horizon = 24
 	// Far from measurements, a message is taken to lie this many standard
-	// deviations above the mean ratio.
-	processOptimism = 1.5
+	// deviations above the mean ratio. The first is scaled by the share of the
+	// stream that gets processed, since a find pays only if there is CPU to use it.
+	processOptimism = 7
 	uploadOptimism  = 0.5
 )
 
@@ -45,12 +46,13 @@ type adaptiveQueue struct {
 	history     history
 	belief      belief // What the scores use. It lags behind history.
 	sinceBelief int    // Measurements since belief was last replaced.
-	linkStarted bool
 }
 
 func (q *adaptiveQueue) Observe(t Transition) {
 	q.rankedQueue.Observe(t)
-	q.linkStarted = q.linkStarted || t.To == Uploading
+	if t.To == Uploading {
+		q.history.addUpload(t.From == Ready)
+	}
 	if t.From != Processing && t.To != Processing {
 		return
 	}
@@ -133,7 +135,7 @@ func (q *adaptiveQueue) idlesLink(s Status, size int64, ratio float64) bool {
 	other := float64(s.Waiting.Bytes-size+s.Ready.Bytes) + float64(s.Uploading.Bytes)/2
 	if q.history.count == 0 {
 		// The link starts first, but then one job must run, to learn the cost.
-		return other == 0 && (!q.linkStarted || s.Processing.Count > 0)
+		return other == 0 && (q.history.uploads == 0 || s.Processing.Count > 0)
 	}
 	cpu := q.history.cpu
 	return other+max(ratio, 0)*cpu < cpu*float64(s.Uplink)/8
@@ -147,7 +149,7 @@ func (q *adaptiveQueue) score(s rank.Span) rank.Scores {
 	b := &q.belief
 	guess := between(b.guess+b.guessPerByte*float64(s.MinSize), b.guess+b.guessPerByte*float64(s.MaxSize))
 	return rank.Scores{
-		Process: j.unclaimed.blend(j.estimate.high, guess.high+processOptimism*b.spread).high,
+		Process: j.unclaimed.blend(j.estimate.high, guess.high+b.processBonus).high,
 		Upload:  -j.doubt.blend(j.estimate.low, guess.low+uploadOptimism*b.spread).low,
 	}
 }

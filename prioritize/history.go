@@ -15,6 +15,8 @@ type history struct {
 	deviation float64
 	// The products for a regression of relative ratio on relative size.
 	sizeBySize, sizeByRatio float64
+	// The number of uploads, at most memory, and the share that was processed first.
+	uploads, processed float64
 }
 
 // add records a measurement and returns its ratio. A coarse clock times short
@@ -27,6 +29,20 @@ func (h *history) add(m Message, o Outcome) (ratio float64) {
 	h.include(&h.cpu, cpu)
 	h.include(&h.deviation, math.Abs(saved-cpu*h.ratio()))
 	return saved / max(cpu, h.cpu/8)
+}
+
+func (h *history) addUpload(wasProcessed bool) {
+	h.uploads = min(h.uploads+1, memory)
+	h.processed -= h.processed / h.uploads
+	if wasProcessed {
+		h.processed += 1 / h.uploads
+	}
+}
+
+// processedShare leans on a prior at first, since the first uploads are all raw.
+func (h *history) processedShare() float64 {
+	const prior, weight = 0.4, 50
+	return (h.processed*h.uploads + prior*weight) / (h.uploads + weight)
 }
 
 // ratio returns the mean ratio, weighted by CPU time.
@@ -50,6 +66,7 @@ type belief struct {
 	// The expected ratio far from measurements is guess + guessPerByte × size.
 	guess, guessPerByte float64
 	meanSize, spread    float64
+	processBonus        float64 // What a core adds to the guess.
 }
 
 func (h *history) belief() belief {
@@ -63,15 +80,16 @@ func (h *history) belief() belief {
 	spread := max(1.25*h.deviation/h.cpu, math.Abs(mean)/h.count, 1)
 	return belief{
 		perSize:      perSize,
-		guess:        mean*(1-perSize),
+		guess:        mean * (1 - perSize),
 		guessPerByte: mean * perSize / max(h.size, 1),
 		meanSize:     h.size,
 		spread:       spread,
+		processBonus: processOptimism * spread * h.processedShare(),
 	}
 }
 
 // differs reports whether b is far enough from old to change many picks.
 func (b belief) differs(old belief) bool {
 	shift := b.guess - old.guess + (b.guessPerByte-old.guessPerByte)*b.meanSize
-	return math.Abs(shift)+processOptimism*math.Abs(b.spread-old.spread) > b.spread/8 || math.Abs(b.perSize-old.perSize) > 0.05
+	return math.Abs(shift)+math.Abs(b.processBonus-old.processBonus) > b.spread/8 || math.Abs(b.perSize-old.perSize) > 0.05
 }
