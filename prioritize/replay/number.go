@@ -38,7 +38,13 @@ func (n notation) value(text string, isSeconds bool) (v int64, ok bool) {
 	if len(text) > 100 || !n.pattern.MatchString(text) {
 		return 0, false
 	}
-	exact, _ := new(big.Rat).SetString(n.plain.Replace(text)) // The pattern admits only what SetString reads.
+	text = n.plain.Replace(text)
+	if _, decimals, _ := strings.Cut(text, "."); isSeconds && len(decimals) <= 9 {
+		if d, err := time.ParseDuration(text + "s"); err == nil {
+			return int64(d), true // The usual case, and far quicker.
+		}
+	}
+	exact, _ := new(big.Rat).SetString(text) // The pattern admits only what SetString reads.
 	if isSeconds {
 		exact.Mul(exact, big.NewRat(int64(time.Second), 1))
 	} else if !exact.IsInt() {

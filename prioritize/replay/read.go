@@ -26,8 +26,8 @@ const (
 //
 // It takes files as spreadsheets save them: with a byte order mark, with
 // semicolons or tabs, a decimal comma, empty rows or a title above the header.
-// It refuses a file with no records, more than 5 million, more than 256 MiB or a
-// line over 1 MiB. An error names the line and the column.
+// It refuses a file with no records, over 5 million lines of them, over 256 MiB
+// or with a line over 1 MiB. An error names the line and the column.
 func Read(r io.Reader) (Trace, error) {
 	trace, err := read(r)
 	if err != nil {
@@ -44,6 +44,9 @@ func read(r io.Reader) (Trace, error) {
 	head, body, err := findHeader(text)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.Count(bytes.TrimSpace(body), []byte("\n")) >= maxRecords {
+		return nil, errors.New("more than 5 million lines follow the header")
 	}
 	parser := &numberParser{}
 	trace, err := head.records(body, parser)
@@ -83,8 +86,6 @@ func (h header) records(body []byte, parser *numberParser) (Trace, error) {
 			return nil, fmt.Errorf("line %d: %w", line, err)
 		case earlier > 0:
 			return nil, fmt.Errorf("line %d: index %d is also on line %d", line, record.Index, earlier)
-		case len(trace) == maxRecords:
-			return nil, fmt.Errorf("line %d: more than %d records", line, maxRecords)
 		}
 		lineOf[record.Index] = line
 		trace = append(trace, record)
