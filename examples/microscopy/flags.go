@@ -21,6 +21,13 @@ const (
 	maxCoreCounts = 16
 )
 
+const usage = `Usage: microscopy [flags]
+
+Replays a stream of images over a thin uplink under each policy, and prints how
+long the upload takes. The defaults are those of the HASTE paper's experiment.
+
+`
+
 type config struct {
 	tracePath, shape    string
 	uplink              topology.BitRate
@@ -41,18 +48,19 @@ func parseFlags(args []string, out io.Writer) (*config, error) {
 	flags.IntVar(&c.uploads, "uploads", 20, "uploads in flight at once")
 	cores := flags.String("cores", "1,2,3", "`list` of core counts to compare")
 	flags.DurationVar(&c.deadTime, "dead-time", 0, "time that each upload holds its slot before it sends")
-	flags.IntVar(&c.runs, "runs", 20, "runs of the random policy to average; the others always give one result")
+	flags.IntVar(&c.runs, "runs", 20, "runs to average where choices are random; the other policies always give one result")
 	flags.Uint64Var(&c.seed, "seed", 1, "seed of the synthetic trace and of the first run")
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of a table")
 	flags.StringVar(&c.plotDir, "plot", "", "write makespans.svg, estimate.svg and timeline.svg to this `folder`")
-	flags.StringVar(&c.plotPolicy, "plot-policy", "spline", "`policy` that the last two show, on the first core count")
+	flags.StringVar(&c.plotPolicy, "plot-policy", "spline", "`policy` that estimate.svg and timeline.svg show, on the first core count")
 	flags.SetOutput(io.Discard)
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+		fmt.Fprint(out, usage)
 		flags.SetOutput(out)
-		flags.Usage()
+		flags.PrintDefaults()
 		return nil, err
 	} else if err != nil {
-		return nil, fmt.Errorf("%w (see -help)", err)
+		return nil, err
 	}
 
 	for field := range strings.SplitSeq(*cores, ",") {
@@ -62,12 +70,15 @@ func parseFlags(args []string, out io.Writer) (*config, error) {
 		}
 		c.cores = append(c.cores, n)
 	}
-	c.plotPolicy = strings.ToLower(c.plotPolicy)
+	c.plotPolicy, c.shape = strings.ToLower(c.plotPolicy), strings.ToLower(c.shape)
+	_, badShape := replay.Generate(&replay.GenerateOptions{Shape: replay.Shape(c.shape), Messages: 1})
 	switch {
 	case flags.NArg() > 0:
 		return nil, fmt.Errorf("unexpected argument %q; give a trace with -trace", flags.Arg(0))
 	case c.tracePath != "" && c.shape != "":
 		return nil, errors.New("-shape is for synthetic traces, so it cannot go with -trace")
+	case badShape != nil:
+		return nil, fmt.Errorf("-shape: %w", badShape)
 	case c.uplink <= 0:
 		return nil, fmt.Errorf("-uplink %v: want a rate above 0", c.uplink)
 	case c.uploads < 1:
@@ -99,7 +110,7 @@ func (c *config) experiment() (*experiment, error) {
 
 func (c *config) trace() (replay.Trace, error) {
 	if c.tracePath == "" {
-		return replay.Generate(&replay.GenerateOptions{Shape: replay.Shape(strings.ToLower(c.shape)), Seed: c.seed})
+		return replay.Generate(&replay.GenerateOptions{Shape: replay.Shape(c.shape), Seed: c.seed})
 	}
 	file, err := os.Open(c.tracePath)
 	if err != nil {

@@ -2,6 +2,8 @@
 // Scheduling of Stream Processing at the Edge with application to Realtime
 // Microscopy" by Blamey, Sintorn, Hellander and Toor. It prints the makespans of
 // that paper's Table I, beside those of better policies and a lower bound.
+//
+// docs/prioritize.md is its manual, and -help lists the flags.
 package main
 
 import (
@@ -12,18 +14,26 @@ import (
 	"os"
 )
 
-func main() {
-	if err := run(os.Args[1:], os.Stdout); err != nil && !errors.Is(err, flag.ErrHelp) {
-		fmt.Fprintln(os.Stderr, "microscopy:", err)
-		os.Exit(1)
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+// run returns the exit status: 1 if anything failed, and 2 for bad flags.
+func run(args []string, stdout, stderr io.Writer) int {
+	c, err := parseFlags(args, stdout)
+	if errors.Is(err, flag.ErrHelp) {
+		return 0
 	}
+	if err != nil {
+		fmt.Fprintf(stderr, "microscopy: %s\nmicroscopy: -help lists the flags\n", printable(err.Error()))
+		return 2
+	}
+	if err := c.run(stdout); err != nil {
+		fmt.Fprintln(stderr, "microscopy:", printable(err.Error()))
+		return 1
+	}
+	return 0
 }
 
-func run(args []string, out io.Writer) error {
-	c, err := parseFlags(args, out)
-	if err != nil {
-		return err
-	}
+func (c *config) run(out io.Writer) error {
 	e, err := c.experiment()
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -48,6 +49,13 @@ func dots(hue color.Color, radius vg.Length, shape draw.GlyphDrawer, points plot
 
 func line(hue color.Color, width vg.Length, points plotter.XYs) *plotter.Line {
 	return &plotter.Line{XYs: thin(points, maxMarks), LineStyle: draw.LineStyle{Color: hue, Width: width}}
+}
+
+// note writes a text to the right of a point.
+func note(label string, at plotter.XY) *plotter.Labels {
+	style := figure.Style(9)
+	style.YAlign = draw.YCenter
+	return &plotter.Labels{XYs: plotter.XYs{at}, Labels: []string{label}, TextStyle: []text.Style{style}, Offset: vg.Point{X: 8, Y: 1}}
 }
 
 // shading draws a band across the plot for each message of a trace in index

@@ -63,13 +63,17 @@ func makespans(results []result) figure.Figure {
 		if n := slices.Index(policyNames, r.Policy); n >= 0 {
 			hue = figure.Color(n)
 		}
-		rows = append(rows, plot.Tick{Value: y, Label: fmt.Sprintf("%s: %.2f", label, r.Makespan)})
+		rows = append(rows, plot.Tick{Value: y, Label: label})
+		end := r.Makespan
 		if r.measures != nil {
-			p.Add(line(hue, 2, plotter.XYs{{X: slices.Min(r.makespans), Y: y}, {X: slices.Max(r.makespans), Y: y}}))
+			end = slices.Max(r.makespans)
+			p.Add(line(hue, 2, plotter.XYs{{X: slices.Min(r.makespans), Y: y}, {X: end, Y: y}}))
 		}
+		p.Add(note(fmt.Sprintf("%.2f", r.Makespan), plotter.XY{X: end, Y: y}))
 		p.Add(dots(hue, 3.5, draw.CircleGlyph{}, plotter.XYs{{X: r.Makespan, Y: y}}))
 	}
 	p.Y.Tick.Marker, p.Y.Min, p.Y.Max = rows, y-0.6, -0.4
+	p.Y.Tick.Length, p.Y.Tick.Width, p.Y.Width = 16, 0, 0 // Only a gap, which a wider font may use.
 	margin := (p.X.Max - p.X.Min) / 30
 	p.X.Min, p.X.Max = p.X.Min-margin, p.X.Max+margin
 	return figure.Figure{Height: vg.Length(90 - 15*y), Panels: figure.Row(p)}
@@ -101,10 +105,11 @@ func estimate(caption string, trace replay.Trace, events []replay.Event) (figure
 	}
 	p := figure.New("Which messages were processed: "+caption, "Message index", "Saving per CPU second (kB/s)")
 	p.Add(figure.Grid())
+	p.Y.Min = 0
 	return withSeries(p, 360,
-		series{"spline through the measurements", line(figure.Gray, 1, fitted)},
-		series{"uploaded as it was", dots(figure.Orange, 1.8, draw.CrossGlyph{}, skipped)},
-		series{"processed", dots(figure.Blue, 1.6, draw.CircleGlyph{}, processed)},
+		series{"final spline", line(figure.Gray, 1, fitted)},
+		series{"true value, not processed", dots(figure.Orange, 1.8, draw.RingGlyph{}, skipped)},
+		series{"true value, processed", dots(figure.Blue, 1.6, draw.CircleGlyph{}, processed)},
 	), nil
 }
 
@@ -126,9 +131,9 @@ func timeline(caption string, trace replay.Trace, events []replay.Event) figure.
 	}
 	p := figure.New("What happened when: "+caption, "Time since the first arrival (s)", "Message index")
 	return withSeries(p, 480,
-		series{"darker: higher saving per CPU second", shading(trace)},
+		series{"darker: better to process", shading(trace)},
 		series{"arrival", dots(figure.Black, 0.6, draw.CircleGlyph{}, arrived)},
-		series{"upload", dots(figure.Orange, 1.6, draw.CrossGlyph{}, uploaded)},
+		series{"upload", dots(figure.Vermilion, 1.8, draw.CrossGlyph{}, uploaded)},
 		series{"process (priority)", dots(figure.Blue, 1.2, draw.CircleGlyph{}, exploited)},
 		series{"process (search)", dots(figure.Green, 2.6, draw.PyramidGlyph{}, explored)},
 	)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+	"unicode"
 
 	"github.com/edgesched/edgesched/topology"
 )
@@ -13,12 +14,15 @@ import (
 func writeJSON(out io.Writer, results []result) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(map[string][]result{"results": results})
+	return encoder.Encode(struct {
+		Version int      `json:"version"`
+		Results []result `json:"results"`
+	}{1, results})
 }
 
 func writeTable(out io.Writer, e *experiment, results []result) error {
 	fmt.Fprintf(out, "%d messages (%.1f MB) from %s, over %v with %d upload slots\n\n",
-		len(e.trace), results[0].BytesSent/1e6, e.source, topology.BitRate(e.node.Uplink), e.node.Uploads)
+		len(e.trace), results[0].BytesSent/1e6, printable(e.source), topology.BitRate(e.node.Uplink), e.node.Uploads)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "Table I\tpolicy\tcores\tmakespan (s)\tmean latency (s)\tsent (MB)\tprocessed\t")
 	for i, r := range results {
@@ -34,6 +38,9 @@ func writeTable(out io.Writer, e *experiment, results []result) error {
 	}
 	return table.Flush()
 }
+
+// printable keeps the control characters of a file's name from the terminal.
+func printable(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsControl), " ") }
 
 // paperKey returns the configuration's name in the paper's Table I, if it has one.
 func (r result) paperKey() string {
