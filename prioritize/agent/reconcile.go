@@ -10,6 +10,8 @@ import (
 // reconcile brings the files up to date with a scan.
 func (d *dispatcher) reconcile(l *folder.Listing) {
 	d.scans++
+	// While the link fails, files take turns to try it, lest a few bad ones pass for an outage.
+	othersFirst := d.link.count > 0 && d.count[queued] > 0
 	var settled []*file
 	for _, e := range l.Files {
 		f := d.files[e.Name]
@@ -27,7 +29,7 @@ func (d *dispatcher) reconcile(l *folder.Listing) {
 			d.unsettle(f)
 		case f.phase == settling && l.Start.Sub(f.since) >= d.settleTime(f):
 			settled = append(settled, f)
-		case f.phase == resting && f.trouble.failures.due():
+		case f.phase == resting && !othersFirst && f.trouble.failures.due():
 			d.wake(f)
 		}
 	}

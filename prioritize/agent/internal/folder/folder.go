@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -33,6 +34,7 @@ type Folder struct {
 	Path     string // Absolute.
 	include  Patterns
 	excluded []fs.FileInfo
+	root     fs.FileInfo // As of the last scan.
 }
 
 // New returns the folder at dir. With patterns, only files that match one count.
@@ -52,6 +54,10 @@ func New(dir string, include []string) (*Folder, error) {
 
 // Exclude leaves out an existing file or subfolder, by whatever path it is met.
 func (f *Folder) Exclude(name string) error {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return err
+	}
 	info, err := os.Stat(name)
 	if err != nil {
 		return err
@@ -85,12 +91,17 @@ func (l *Listing) Hides(name string) bool {
 	return true
 }
 
-// Scan lists the folder. The listing is incomplete if ctx ends.
+// Scan lists the folder. The listing is incomplete if ctx ends. Scans must not overlap.
 func (f *Folder) Scan(ctx context.Context) *Listing {
 	l := &Listing{Start: time.Now(), Unreadable: map[string]error{}}
 	f.scan(ctx, l, ".")
-	if _, err := os.Stat(f.Path); err != nil { // It may have gone midway.
+	switch root, err := os.Stat(f.Path); {
+	case err != nil: // It may have gone midway.
 		l.Unreadable["."] = err
+	case f.root != nil && !os.SameFile(f.root, root) && len(l.Files) == 0:
+		l.Unreadable["."] = fmt.Errorf("an empty folder has taken the place of %s; is a disk not mounted?", f.Path)
+	default:
+		f.root = root
 	}
 	l.End = time.Now()
 	return l
@@ -138,7 +149,10 @@ func (f *Folder) namesIn(dir string) ([]string, error) {
 }
 
 func (f *Folder) excludes(info fs.FileInfo) bool {
-	return slices.ContainsFunc(f.excluded, func(e fs.FileInfo) bool { return e.IsDir() == info.IsDir() && os.SameFile(e, info) })
+	return slices.ContainsFunc(f.excluded, func(e fs.FileInfo) bool {
+		// The names spare Windows from opening every file to compare it.
+		return strings.EqualFold(e.Name(), info.Name()) && os.SameFile(e, info)
+	})
 }
 
 func (f *Folder) locate(name string) string { return filepath.Join(f.Path, filepath.FromSlash(name)) }

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/edgesched/edgesched/prioritize/agent"
+	"github.com/edgesched/edgesched/prioritize/gateway"
+	"github.com/edgesched/edgesched/prioritize/replay"
+)
+
+// asProgram makes the test binary act as the program, so that it can be killed.
+const asProgram = "EDGESCHED_TEST_AS_AGENT"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// micrographs returns a folder of noisy images with a dark band, and their contents.
+func micrographs(t *testing.T, count int) (dir string, content map[string][]byte) {
+	dir, content = t.TempDir(), map[string][]byte{}
+	random := rand.New(rand.NewPCG(1, 1))
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+	for i := range count {
+		img := image.NewGray(image.Rect(0, 0, 96, 96))
+		for at := range img.Pix {
+			if img.Pix[at] = uint8(random.IntN(30)); at > len(img.Pix)/2 {
+				img.Pix[at] += 100
+			}
+		}
+		var file bytes.Buffer
+		must(t, encoder.Encode(&file, img))
+		name := filepath.Join(fmt.Sprint("grid", i/50), fmt.Sprint(i%50, ".png"))
+		content[name] = file.Bytes()
+		must(t, os.MkdirAll(filepath.Join(dir, filepath.Dir(name)), 0o777))
+		must(t, os.WriteFile(filepath.Join(dir, name), file.Bytes(), 0o666))
+	}
+	return dir, content
+}
+
+// serve returns the flags for sending to a handler.
+func serve(t *testing.T, h http.Handler) []string {
+	server := httptest.NewServer(h)
+	t.Cleanup(server.Close)
+	return []string{"-url", server.URL, "-state", t.TempDir(), "-settle", "10ms"}
+}
+
+func want(t *testing.T, args []string, signals chan os.Signal, status int, words ...string) {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	got := run(args, signals, &stdout, &stderr)
+	output := stdout.String() + stderr.String()
+	if got != status || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(output, w) }) {
+		t.Errorf("%q: want status %d and %q, got %d and:\n%s", args, status, words, got, output)
+	}
+}
+
+func TestOnce(t *testing.T) {
+	dir, content := micrographs(t, 3)
+	store, traceFile := t.TempDir(), filepath.Join(t.TempDir(), "trace.csv")
+	g, err := gateway.New(store, &gateway.Options{User: "scope", Password: "secret", Tags: []string{"tem"}})
+	must(t, err)
+	t.Cleanup(func() { must(t, g.Close()) })
+	base := append(serve(t, g), "-once", "-tag", "tem")
+	with := func(flags ...string) []string { return slices.Concat(base, flags, []string{dir}) }
+
+	t.Setenv("EDGESCHED_USER", "scope")
+	t.Setenv("EDGESCHED_PASSWORD", "wrong")
+	want(t, with("-stream", "monday"), nil, 1, "password", "left: 3")
+	t.Setenv("EDGESCHED_PASSWORD", "secret")
+	want(t, with("-include", "0.PNG, 1.png", "-cores", "2", "-policy", "FIFO", "-trace", traceFile), nil, 0, "stream monday", "delivered: 2 (2 shrunk)")
+	want(t, with("-cores", "0", "-uplink", "50Mbps", "-verbose"), nil, 0, "delivered: 1 (0 shrunk)", "earlier: 2", "file=grid0/2.png")
+
+	name := filepath.Join("grid0", "2.png")
+	if stored, err := os.ReadFile(filepath.Join(store, "monday", name)); !bytes.Equal(stored, content[name]) {
+		t.Errorf("%s is not stored as it was: %v", name, err)
+	}
+	text, err := os.ReadFile(traceFile)
+	must(t, err)
+	if trace, err := replay.Read(bytes.NewReader(text)); len(trace) != 2 {
+		t.Errorf("got the trace %v, %v", trace, err)
+	}
+}
+
+func TestOnceEndsWhenTheGatewayStaysDown(t *testing.T) {
+	t.Parallel()
+	dir, _ := micrographs(t, 1)
+	down := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	want(t, append(serve(t, down), "-once", "-patience", "1ms", dir), nil, 1, "kept failing", "left: 1")
+}
+
+func TestSignals(t *testing.T) {
+	dir, _ := micrographs(t, 1)
+	terminate := os.Kill // Whatever is not an interrupt.
+	for _, c := range []struct {
+		flag    string
+		signals []os.Signal
+		status  int
+		words   string
+	}{
+		{"-once=false", []os.Signal{os.Interrupt}, 0, "delivered: 1"},
+		{"-settle=1h", []os.Signal{os.Interrupt, os.Interrupt}, 1, "stopped before"},
+		{"-settle=1h", []os.Signal{terminate}, 0, "delivered: 0"},
+	} {
+		signals := make(chan os.Signal, 2)
+		for _, s := range c.signals {
+			signals <- s
+		}
+		accept := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"result":"OK!"}`) })
+		want(t, append(serve(t, accept), c.flag, dir), signals, c.status, c.words)
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	want(t, []string{"-h"}, nil, 0, "Usage", "-uplink RATE")
+	want(t, nil, nil, 2, "-url is required", "-state is required", "name the folder")
+	base, dir := serve(t, http.NotFoundHandler()), t.TempDir()
+	for flags, words := range map[string]string{
+		"-cores -1":             "-cores",
+		"-uploads 0":            "-uploads",
+		"-uplink fast":          "-uplink",
+		"-uplink -1Mbps":        "uplink",
+		"-policy best":          "adaptive",
+		"-include [":            "pattern",
+		"-stream a/b":           "stream",
+		"-url host:80":          "URL",
+		"-threshold 0":          "-threshold",
+		"-cores 0 -trace t.csv": "-trace",
+		"extra":                 "unexpected argument",
+	} {
+		want(t, slices.Concat(base, strings.Fields(flags), []string{dir}), nil, 2, words)
+	}
+	want(t, append(base, filepath.Join(dir, "absent")), nil, 1, "absent")
+}
+
+func TestProgress(t *testing.T) {
+	const line = "1 done, 5 waiting, 0 processing, 0 uploading, 0 failing, 8.0 Mbps"
+	idle, eraser := strings.Replace(line, "8.0", "0.0", 1), "\r"+strings.Repeat(" ", len(line))+"\r"
+	for isTerminal, want := range map[bool]string{
+		false: line + "\nagent: a b\n",
+		true:  line + eraser + "agent: a b\n" + line + eraser + idle,
+	} {
+		var out strings.Builder
+		p := progress{console: &console{out: &out, isTerminal: isTerminal}}
+		stats := agent.Stats{Delivered: 1, Settling: 2, Waiting: 3, SentBytes: 2e6}
+		p.show(stats, p.lastAt.Add(2*time.Second))
+		say(p.console, "a\x1bb")
+		p.show(stats, p.lastAt.Add(time.Second))
+		if out.String() != want {
+			t.Errorf("got %q, want %q", out.String(), want)
+		}
+	}
+}

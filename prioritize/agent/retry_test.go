@@ -1,0 +1,186 @@
+package agent_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/edgesched/edgesched/prioritize"
+	"github.com/edgesched/edgesched/prioritize/agent"
+)
+
+var errDown = errors.New("down")
+
+func TestOneBadFileBlocksNoOther(t *testing.T) {
+	for _, fault := range []error{agent.ErrRefused, errDown} {
+		simulated(t, numbered(4, 2), func(r *rig) {
+			r.opts.Uploads, r.opts.Operator = 1, trim
+			var mended atomic.Bool
+			r.inbox.before = func(_ context.Context, u agent.Upload) error {
+				if u.Name == "1" && !mended.Load() {
+					return fault
+				}
+				return nil
+			}
+			r.wantError(r.once(), agent.ErrIncomplete, `"1": `+fault.Error(), "left: 1")
+			equal(r, 3, r.Stats().Delivered)
+
+			r.start() // Unattended, it is tried for as long as it takes.
+			time.Sleep(2 * time.Minute)
+			r.write(files{"5": "5"})
+			time.Sleep(12 * time.Second)
+			equal(r, [2]int{1, 1}, [2]int{r.Stats().Delivered, r.Stats().Failing})
+			mended.Store(true)
+			r.ok(r.finish())
+			equal(r, 5, len(r.inbox.all()))
+		})
+	}
+}
+
+func TestFailingFilesAtTheHeadDoNotPassForAnOutage(t *testing.T) {
+	simulated(t, numbered(4, 1), func(r *rig) {
+		r.opts.Uploads = 1
+		r.inbox.before = func(_ context.Context, u agent.Upload) error {
+			if u.Name <= "2" {
+				return errDown
+			}
+			return nil
+		}
+		r.wantError(r.once(), agent.ErrIncomplete, `"1": down`, `"2": down`)
+		r.wantSent("3=3", "4=4")
+	})
+}
+
+func TestOutageIsProbedWithBackoff(t *testing.T) {
+	simulated(t, numbered(50, 1), func(r *rig) {
+		start := time.Now()
+		var tries []float64
+		r.opts.Uploads = 1
+		r.inbox.before = func(context.Context, agent.Upload) error {
+			if time.Since(start) > 30*time.Second {
+				return nil
+			}
+			tries = append(tries, time.Since(start).Seconds())
+			return errDown
+		}
+		r.ok(r.once())
+		equal(r, []float64{2, 2.5, 3.5, 5.5, 9.5, 17.5, 25.5}, tries)
+		equal(r, 50, len(r.inbox.all()))
+	})
+}
+
+func TestDrainGivesUpOnADeadLink(t *testing.T) {
+	for want, fault := range map[string]func(context.Context, agent.Upload) error{
+		"down":    func(context.Context, agent.Upload) error { return errDown },
+		"stalled": slowly(time.Hour),
+	} {
+		simulated(t, numbered(50, 1), func(r *rig) {
+			start := time.Now()
+			r.inbox.before = fault
+			r.wantError(r.once(), agent.ErrIncomplete, "kept failing", want, "left: 50")
+			if took := time.Since(start); took < 30*time.Second || took > 2*time.Minute {
+				r.Errorf("%s: gave up after %v", want, took)
+			}
+		})
+	}
+}
+
+func TestSlowAnswerIsAwaitedLongerEachTime(t *testing.T) {
+	simulated(t, files{"a": "1"}, func(r *rig) {
+		r.inbox.before = slowly(100 * time.Second)
+		r.start()
+		time.Sleep(4 * time.Minute)
+		r.ok(r.finish())
+		r.wantSent("a=1")
+	})
+}
+
+func TestCapIsKeptAndIsNoStall(t *testing.T) {
+	simulated(t, numbered(10, 1000), func(r *rig) {
+		r.opts.Uplink, r.opts.Stall = 8000, 100*time.Millisecond
+		start := time.Now()
+		r.ok(r.once())
+		equal(r, 12*time.Second, time.Since(start).Round(200*time.Millisecond)) // With 2 s to settle.
+		equal(r, 10_000, r.Stats().SentBytes)
+	})
+}
+
+func TestStopBreaksOffAndARestartResumes(t *testing.T) {
+	simulated(t, numbered(6, 1), func(r *rig) {
+		r.opts.Uploads, r.inbox.before = 2, slowly(time.Second)
+		r.open()
+		ctx, cancel := context.WithTimeout(r.Context(), 3500*time.Millisecond)
+		defer cancel()
+		r.wantError(r.Run(ctx), context.DeadlineExceeded)
+		equal(r, agent.Stats{Waiting: 4, Delivered: 2, OriginalBytes: 2, DeliveredBytes: 2, SentBytes: 2}, r.Stats())
+		r.wantError(r.Run(ctx), nil, "twice")
+		r.ok(r.Close())
+
+		r.ok(r.once())
+		r.wantSent("1=1", "2=2", "3=3", "4=4", "5=5", "6=6")
+	})
+}
+
+func TestCloseStopsARun(t *testing.T) {
+	simulated(t, files{"a": "1"}, func(r *rig) {
+		r.opts.Operator = operator(func(ctx context.Context, _ io.Writer, _ io.Reader) error { <-ctx.Done(); return ctx.Err() })
+		r.start()
+		time.Sleep(3 * time.Second)
+		r.ok(r.Close())
+		r.wantError(<-r.done, context.Canceled)
+		r.wantLogged("WARN", 0)
+	})
+}
+
+// Whatever fails and changes, the last version of every file arrives, and the
+// slots are never exceeded.
+func TestNothingIsLostUnderRandomFaults(t *testing.T) {
+	for seed, name := range []string{"adaptive", "spline", "random", "fifo"} {
+		content := numbered(30, 8)
+		simulated(t, content, func(r *rig) {
+			var mu sync.Mutex
+			random := rand.New(rand.NewPCG(uint64(seed), 0))
+			draw := func(n int) int {
+				mu.Lock()
+				defer mu.Unlock()
+				return random.IntN(n)
+			}
+			var calm atomic.Bool
+			var processing, uploading atomic.Int32
+			work := func(busy *atomic.Int32, slots int32, faults ...error) error {
+				defer busy.Add(-1)
+				if busy.Add(1) > slots {
+					r.Error("more jobs than slots")
+				}
+				time.Sleep(time.Duration(draw(2000)) * time.Millisecond)
+				if calm.Load() {
+					return nil
+				}
+				return faults[draw(len(faults))]
+			}
+			r.opts.Policy, _ = prioritize.PolicyByName(name)
+			r.opts.Cores, r.opts.Uploads, r.opts.SpoolBytes = 2, 3, 40
+			r.opts.Operator = operator(func(ctx context.Context, dst io.Writer, src io.Reader) error {
+				return errors.Join(work(&processing, 2, nil, nil, errDown), trim(ctx, dst, src))
+			})
+			r.inbox.before = func(context.Context, agent.Upload) error { return work(&uploading, 3, nil, errDown, agent.ErrRefused) }
+
+			r.start()
+			for step := range 40 {
+				time.Sleep(700 * time.Millisecond)
+				name := fmt.Sprint(1 + draw(35))
+				content[name] = fmt.Sprintf("%-*d", 9+step, 100+step)
+				r.write(files{name: content[name]})
+			}
+			calm.Store(true)
+			r.ok(r.finish())
+			equal(r, content.trimmed(), r.inbox.latest().trimmed())
+		})
+	}
+}
