@@ -1,0 +1,82 @@
+// Pipeline runs the whole system once for each policy: generated micrographs, an
+// agent with the flood fill, and a gateway on loopback behind a rate cap.
+//
+// docs/gateway.md is its manual, and -help lists the flags.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // The first signal cleans up; a second one kills.
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// run returns the exit status: 1 if anything failed, and 2 for bad flags.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	c, err := parseFlags(args, stdout)
+	if errors.Is(err, flag.ErrHelp) {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "pipeline: %v\npipeline: -help lists the flags\n", err)
+		return 2
+	}
+	if err := inWorkFolder(c.keep, func(dir string) error { return compare(ctx, c, dir, stdout) }); err != nil {
+		fmt.Fprintln(stderr, "pipeline:", err)
+		return 1
+	}
+	return 0
+}
+
+// inWorkFolder calls work with a new folder: keep, or else a temporary one.
+func inWorkFolder(keep string, work func(dir string) error) error {
+	if keep != "" {
+		if err := os.Mkdir(keep, 0o777); err != nil {
+			return fmt.Errorf("-keep wants a new folder: %w", err)
+		}
+		return work(keep)
+	}
+	dir, err := os.MkdirTemp("", "edgesched-pipeline-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(dir), os.RemoveAll(dir))
+}
+
+// compare prints each row as soon as its run ends.
+func compare(ctx context.Context, c *config, dir string, out io.Writer) (err error) {
+	images := filepath.Join(dir, "images")
+	fmt.Fprintf(out, "Generating %d images of %d×%d pixels.\n", c.images, c.size, c.size)
+	if err := writeImages(ctx, images, c); err != nil {
+		return err
+	}
+	url, stop, err := startGateway(filepath.Join(dir, "store"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stop()) }()
+
+	fmt.Fprintf(out, "Sending them at %v, with -cores %d.\n\n", c.uplink, c.cores)
+	fmt.Fprintln(out, "policy    delivered  shrunk  sent MB  saved  seconds")
+	for _, policy := range c.policies {
+		stats, took, err := send(ctx, c, policy, images, filepath.Join(dir, "state"), url)
+		if err != nil {
+			return fmt.Errorf("%s: %w", policy.name, err)
+		}
+		saved := 1 - float64(stats.DeliveredBytes)/float64(stats.OriginalBytes)
+		fmt.Fprintf(out, "%-8s  %9d  %6d  %7.1f  %4.1f%%  %7.2f\n",
+			policy.name, stats.Delivered, stats.Shrunk, float64(stats.DeliveredBytes)/1e6, 100*saved, took.Seconds())
+	}
+	return nil
+}
