@@ -20,11 +20,6 @@ type Candidate struct {
 	Least, Most latency.Seconds
 }
 
-// A shareRange bounds Ω for an operator's input. Least applies if all of the
-// operator's other streams come to cross the same links, most if none does.
-// Without other streams, least is left unlimited and most is exact.
-type shareRange struct{ least, most topology.BitRate }
-
 // Candidates yields the hosts that an operator fits, nearest to its input
 // first. Each takes amortized constant time, so breaking out early is cheap and
 // going on to the end is linear. The loop must leave the state as it found it,
@@ -48,36 +43,16 @@ func (s *State) Candidates(op OperatorID) iter.Seq[Candidate] {
 	}
 }
 
-// candidatesOutward carries Ω down the tree of routes, so that none is traced.
-func (s *State) candidatesOutward(id OperatorID, from topology.SwitchID, yield func(Candidate) bool) {
-	// The scratch is checked out, in case the loop asks for candidates itself.
-	shares := s.shares
-	if s.shares = nil; shares == nil {
-		shares = make([]shareRange, s.p.top.NumSwitches())
-	}
-	defer func() { s.shares = shares }()
-
-	p, op, ownFlows := s.p, &s.p.operators[id], s.streamsOncePlaced(id)
-	unlimited := topology.BitRate(math.Inf(1))
-	for at := range p.top.Outward(from) {
-		share := shareRange{unlimited, unlimited}
-		if at.Hops > 0 {
-			share = shares[at.Previous]
-			share.most = min(share.most, s.linkShare(at.Link, 1))
-			if ownFlows > 1 {
-				share.least = min(share.least, s.linkShare(at.Link, ownFlows))
-			}
+func (s *State) candidatesOutward(op OperatorID, from topology.SwitchID, yield func(Candidate) bool) {
+	p := s.p
+	restricted := p.operators[op].Pinned || p.options.Allow != nil
+	s.lookOutward(from, s.streamsOncePlaced(op), func(seen *sighting) bool {
+		host := topology.HostID(seen.host)
+		if p.lacks(op, host, &s.loads[host].load) != nothing || restricted && !p.Allows(op, host) {
+			return true
 		}
-		shares[at.Switch] = share
-		for host := range p.top.HostsAt(at.Switch) {
-			if p.lacks(id, host, &s.loads[host].load) != nothing || (op.Pinned || p.options.Allow != nil) && !p.Allows(id, host) {
-				continue
-			}
-			if !yield(s.candidate(id, host, at.Delay, at.Hops, share)) {
-				return
-			}
-		}
-	}
+		return yield(s.candidate(op, seen))
+	})
 }
 
 // streamsOncePlaced counts the streams that placing an operator would route.
@@ -91,8 +66,8 @@ func (s *State) streamsOncePlaced(op OperatorID) (n int32) {
 	return n
 }
 
-func (s *State) candidate(id OperatorID, host topology.HostID, delay time.Duration, hops int, share shareRange) Candidate {
-	op := &s.p.operators[id]
+func (s *State) candidate(id OperatorID, seen *sighting) Candidate {
+	op, host, delay, hops, share := &s.p.operators[id], topology.HostID(seen.host), seen.delay, int(seen.hops), seen.share
 	input, shared := &s.p.streams[op.firstInput], s.loads[host].load
 	shared.add(op, 1)
 	processing := s.p.processing(op, host, &shared)

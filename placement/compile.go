@@ -13,6 +13,12 @@ import (
 
 // compile turns names into IDs and works out rates and demands.
 func (p *Problem) compile(apps []Application) error {
+	operators, streams := 0, 0
+	for _, app := range apps {
+		operators, streams = operators+len(app.Operators), streams+len(app.Streams)
+	}
+	p.operators, p.streams = make([]operator, 0, operators), make([]StreamInfo, 0, streams)
+
 	var faults []error
 	for i, app := range apps {
 		c := compiler{p: p, app: app, label: label(app.Name, i)}

@@ -109,12 +109,13 @@ func NewProblem(top *topology.Topology, apps []Application, options *Options) (*
 		p.options.Latency = latency.Paper{}
 	}
 	_, p.paper = p.options.Latency.(latency.Paper)
+	p.hosts, p.bandwidth = make([]host, top.NumHosts()), make([]topology.BitRate, top.NumLinks())
 	for id := range top.Hosts() {
 		h := top.Host(id)
-		p.hosts = append(p.hosts, host{top.SwitchOf(id), h.CPU, cpuLimit(h.CPU), h.Memory, h.Power})
+		p.hosts[id] = host{top.SwitchOf(id), h.CPU, cpuLimit(h.CPU), h.Memory, h.Power}
 	}
 	for id := range top.Links() {
-		p.bandwidth = append(p.bandwidth, top.Link(id).Bandwidth)
+		p.bandwidth[id] = top.Link(id).Bandwidth
 	}
 	if err := p.compile(apps); err != nil {
 		return nil, err

@@ -21,11 +21,15 @@ type State struct {
 	routes []*topology.Route // by stream; nil unless both ends are placed and connected
 	flows  []int32           // by link: the routes that cross it
 
+	// traffic names the present flows, so that a sight can tell if they have
+	// changed. A change takes the next unused name, and Try puts back the old one.
+	traffic, lastTraffic uint64
+
 	tries   int    // the depth of nested calls of Try
 	journal []undo // what those calls have changed
 
-	finishes []finish     // scratch for Latency, by operator of one application
-	shares   []shareRange // scratch for Candidates, by switch
+	finishes []finish // scratch for Latency, by operator of one application
+	sight    *sight
 }
 
 const nowhere topology.HostID = -1
@@ -126,7 +130,7 @@ func (s *State) Unassign(op OperatorID) { s.record(op, nowhere) }
 // whether they were kept. Calls nest: what an inner one keeps, an outer one may
 // still undo. Once its routes are cached, it allocates nothing.
 func (s *State) Try(whatIf func() (keep bool)) (kept bool) {
-	mark := len(s.journal)
+	mark, traffic := len(s.journal), s.traffic
 	s.tries++
 	kept = whatIf()
 	s.tries--
@@ -134,6 +138,7 @@ func (s *State) Try(whatIf func() (keep bool)) (kept bool) {
 		for _, u := range slices.Backward(s.journal[mark:]) {
 			s.move(u.op, u.host)
 		}
+		s.traffic = traffic
 	}
 	if !kept || s.tries == 0 {
 		s.journal = s.journal[:mark]
@@ -166,20 +171,24 @@ func (s *State) move(id OperatorID, to topology.HostID) {
 }
 
 func (s *State) reroute(i int) {
-	if old := s.routes[i]; old != nil {
-		for link := range old.Links() {
-			s.flows[link]--
-		}
-	}
-	var route *topology.Route
+	s.carry(s.routes[i], -1)
+	s.routes[i] = nil
 	stream := &s.p.streams[i]
 	from, known := s.origin(stream)
 	if to, placed := s.switchOf(stream.To); known && placed {
-		route = s.p.top.Route(from, to)
+		s.routes[i] = s.p.top.Route(from, to)
 	}
-	if s.routes[i] = route; route != nil {
-		for link := range route.Links() {
-			s.flows[link]++
-		}
+	s.carry(s.routes[i], 1)
+}
+
+// carry adds flows to each link of a route, which may be nil.
+func (s *State) carry(route *topology.Route, flows int32) {
+	if route == nil || route.Hops() == 0 {
+		return
 	}
+	for link := range route.Links() {
+		s.flows[link] += flows
+	}
+	s.lastTraffic++
+	s.traffic = s.lastTraffic
 }

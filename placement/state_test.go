@@ -173,6 +173,23 @@ func (congested) Processing(t latency.Task) latency.Seconds {
 	return latency.Paper{}.Processing(t) / latency.Seconds(max(0, 1-t.Load/t.CPU))
 }
 
+// A state reuses its last look outward, and a clone starts without one.
+func TestCandidatesDoNotDependOnEarlierCalls(t *testing.T) {
+	for seed := range uint64(60) {
+		m := newShuffler(seed, fixture.Random(seed, medium).Problem(t))
+		watched := placement.OperatorID(m.IntN(m.s.Problem().NumOperators()))
+		compare := func() {
+			got, want := slices.Collect(m.s.Candidates(watched)), slices.Collect(m.s.Clone().Candidates(watched))
+			if !slices.Equal(got, want) {
+				t.Fatalf("seed %d: candidates %v, want %v", seed, got, want)
+			}
+		}
+		for range 60 {
+			m.move(0, compare)
+		}
+	}
+}
+
 func TestCandidatesAreTheHostsThatFitWithTrueBounds(t *testing.T) {
 	for seed := range uint64(100) {
 		c := fixture.Random(seed, medium)

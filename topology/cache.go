@@ -19,8 +19,7 @@ const (
 
 // A treeCache keeps at most one tree per root. Reading takes no lock.
 type treeCache struct {
-	byRoot   []atomic.Pointer[tree]
-	searches sync.Pool // of *search
+	byRoot []atomic.Pointer[tree]
 
 	mu     sync.Mutex
 	budget int
@@ -78,12 +77,9 @@ func (t *Topology) wholeTree(from SwitchID) *tree {
 
 // grow caches and returns a tree that reaches to and, if it can, over size switches.
 func (t *Topology) grow(from, to SwitchID, size int) *tree {
-	s, pooled := t.trees.searches.Get().(*search)
-	if !pooled {
-		s = newSearch(t)
-	}
+	s := newSearch(t)
 	tree := s.run(from, to, size)
-	t.trees.searches.Put(s)
+	s.release()
 	t.trees.store(tree)
 	return tree
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -14,6 +15,7 @@ type search struct {
 	best     []mark  // by switch; between runs, all are unseen
 	links    []int32 // by switch: the last link of its best route
 	offers   []offer // scratch for relax
+	touched  int32   // keeps the compiler from dropping the reads in room
 	settled  []step
 	frontier frontier
 }
@@ -47,8 +49,20 @@ type offer struct {
 	to, link int32
 }
 
+// spareSearches serve all networks, since a simulator builds a new one at each change.
+var spareSearches = sync.Pool{New: func() any { return new(search) }}
+
 func newSearch(t *Topology) *search {
-	return &search{top: t, best: slices.Repeat([]mark{unseen}, t.NumSwitches()), links: make([]int32, t.NumSwitches())}
+	s := spareSearches.Get().(*search)
+	if s.top = t; len(s.best) < t.NumSwitches() {
+		s.best, s.links = slices.Repeat([]mark{unseen}, t.NumSwitches()), make([]int32, t.NumSwitches())
+	}
+	return s
+}
+
+func (s *search) release() {
+	s.top = nil
+	spareSearches.Put(s)
 }
 
 // run returns a tree rooted at from that holds to and, if they can be reached,
@@ -75,7 +89,7 @@ func (s *search) run(from, to SwitchID, size int) *tree {
 			s.best[queued.to] = unseen
 		}
 	}
-	return newTree(slices.Clone(s.settled), complete, len(s.best))
+	return newTree(slices.Clone(s.settled), complete, s.top.NumSwitches())
 }
 
 // settle makes steps of the switches at the frontier's delay, and returns them.
@@ -105,13 +119,10 @@ func (s *search) settle() []step {
 // relax offers the neighbors of some switches a route through them. It sifts
 // all the offers before it acts on any, to spare branches.
 func (s *search) relax(steps []step) {
-	best, offers, n := s.best, s.offers, 0
+	best, offers, n := s.best, s.room(steps), 0
 	for _, at := range steps {
-		arcs, onward := s.top.arcsFrom(SwitchID(at.to)), newMark(at.delay, at.hops+1, at.to)
-		if n+len(arcs) > len(offers) {
-			offers = append(offers, make([]offer, n+len(arcs))...)
-		}
-		for _, a := range arcs {
+		onward := newMark(at.delay, at.hops+1, at.to)
+		for _, a := range s.top.arcsFrom(SwitchID(at.to)) {
 			m := mark{onward.delay + a.delay, onward.hopsPrevious}
 			offers[n] = offer{m, a.to, a.link}
 			n += m.before(best[a.to])
@@ -124,5 +135,17 @@ func (s *search) relax(steps []step) {
 			}
 		}
 	}
-	s.offers = offers
+}
+
+// room returns space for an offer along every arc from some switches. On the way
+// it touches those arcs, so that their cache misses overlap instead of queueing.
+func (s *search) room(steps []step) []offer {
+	n, touched := 0, int32(0)
+	for _, at := range steps {
+		if arcs := s.top.arcsFrom(SwitchID(at.to)); len(arcs) > 0 {
+			n, touched = n+len(arcs), touched+arcs[0].to+arcs[len(arcs)/2].to+arcs[len(arcs)-1].to
+		}
+	}
+	s.offers, s.touched = slices.Grow(s.offers[:0], n)[:n], touched
+	return s.offers
 }

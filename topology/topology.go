@@ -83,7 +83,7 @@ func (t *Topology) buildArcs() {
 		bySwitch[a] = append(bySwitch[a], arc{int32(b), int32(i), l.Delay})
 		bySwitch[b] = append(bySwitch[b], arc{int32(a), int32(i), l.Delay})
 	}
-	t.firstArc = make([]int32, 1, len(bySwitch)+1)
+	t.arcs, t.firstArc = make([]arc, 0, 2*t.NumLinks()), make([]int32, 1, len(bySwitch)+1)
 	for _, arcs := range bySwitch {
 		slices.SortFunc(arcs, func(a, b arc) int {
 			return cmp.Or(cmp.Compare(a.to, b.to), cmp.Compare(a.delay, b.delay), cmp.Compare(a.link, b.link))

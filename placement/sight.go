@@ -1,0 +1,79 @@
+package placement
+
+import (
+	"math"
+	"time"
+
+	"github.com/edgesched/edgesched/topology"
+)
+
+// A shareRange bounds Ω for an operator's input. Least applies if all of the
+// operator's other streams come to cross the same links, most if none does.
+// Without other streams, least is left unlimited and most is exact.
+type shareRange struct{ least, most topology.BitRate }
+
+// A sighting is a host at the end of a route.
+type sighting struct {
+	host, hops int32
+	delay      time.Duration
+	share      shareRange
+}
+
+// A viewpoint is all that sightings depend on.
+type viewpoint struct {
+	from     topology.SwitchID
+	ownFlows int32  // the streams that placing the operator would route
+	traffic  uint64 // see State.traffic
+}
+
+// A sight is the last look outward. The next operator of a chain often has the
+// same viewpoint, since one that joins its upstream neighbor changes no traffic.
+type sight struct {
+	viewpoint
+	sightings []sighting
+	complete  bool
+	shares    []shareRange // scratch, by switch
+}
+
+// lookOutward yields the hosts that a switch reaches, nearest first.
+func (s *State) lookOutward(from topology.SwitchID, ownFlows int32, yield func(*sighting) bool) {
+	// The sight is checked out, in case the loop looks outward itself.
+	v := s.sight
+	if s.sight = nil; v == nil {
+		v = &sight{shares: make([]shareRange, s.p.top.NumSwitches())}
+	}
+	if here := (viewpoint{from, ownFlows, s.traffic}); !v.complete || v.viewpoint != here {
+		v.viewpoint = here
+		v.complete = s.survey(v, yield)
+	} else {
+		for i := 0; i < len(v.sightings) && yield(&v.sightings[i]); {
+			i++
+		}
+	}
+	s.sight = v
+}
+
+// survey carries Ω down the tree of routes, so that none is traced. It reports
+// whether it came to the end.
+func (s *State) survey(v *sight, yield func(*sighting) bool) bool {
+	top, shares, unlimited := s.p.top, v.shares, topology.BitRate(math.Inf(1))
+	v.sightings = v.sightings[:0]
+	for at := range top.Outward(v.from) {
+		share := shareRange{unlimited, unlimited}
+		if at.Hops > 0 {
+			share = shares[at.Previous]
+			share.most = min(share.most, s.linkShare(at.Link, 1))
+			if v.ownFlows > 1 {
+				share.least = min(share.least, s.linkShare(at.Link, v.ownFlows))
+			}
+		}
+		shares[at.Switch] = share
+		for host := range top.HostsAt(at.Switch) {
+			v.sightings = append(v.sightings, sighting{int32(host), int32(at.Hops), at.Delay, share})
+			if !yield(&v.sightings[len(v.sightings)-1]) {
+				return false
+			}
+		}
+	}
+	return true
+}
