@@ -98,7 +98,7 @@ func (j *job) limitMoves(options *ReplaceOptions) error {
 func (j *job) mendFirst(ctx context.Context, best *solution) *solution {
 	mended := &solution{best.state.Clone(), best.grade}
 	j.fewestMoves = true
-	j.improve(ctx, mended, j.steps/2)
+	j.improve(ctx, mended, j.steps/2, rounds)
 	j.fewestMoves, j.steps = false, j.steps-j.steps/2
 	return j.betterOf(best, mended)
 }

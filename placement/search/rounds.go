@@ -16,13 +16,14 @@ import (
 // It is fixed, not the number of cores, so that the answer is too.
 const leastWalks = 8
 
-// Each round anneals every district from the best placement so far, less hot
-// than the round before.
-var rounds = []struct{ shareOfSteps, heat float64 }{{0.5, 1.5}, {0.25, 0.4}, {0.15, 0.2}, {0.1, 0.1}}
+// A round anneals every district from the best placement so far.
+type round struct{ shareOfSteps, heat float64 }
+
+var rounds = []round{{0.5, 1.5}, {0.25, 0.4}, {0.15, 0.2}, {0.1, 0.1}}
 
 // defaultSteps is more per operator for a small problem, since its walks repeat
 // one another and cost little.
-func defaultSteps(free int) int { return max(700*free, min(3000*free, 500_000), 30_000) }
+func defaultSteps(free int) int { return max(500*free, min(3000*free, 500_000), 30_000) }
 
 // run returns the best valid solution that it finds before its steps or ctx end.
 func (j *job) run(ctx context.Context) (*solution, error) {
@@ -33,16 +34,21 @@ func (j *job) run(ctx context.Context) (*solution, error) {
 	if best == nil {
 		return nil, noFit
 	}
+	if best.grade.overload > 0 {
+		j.anneal(ctx, best, j.undivided(), plan{steps: float64(j.steps), repair: true})
+	}
+	if j.maxMoves < math.MaxInt {
+		best = j.mendFirst(ctx, best)
+	}
+	// The rival starts late, since the better the best is, the sooner it drops out.
+	j.improve(ctx, best, j.steps, rounds[:1])
 	rival := make(chan *placement.State, 1)
 	if j.home == nil {
 		go func(s *placement.State) { rival <- j.rival(ctx, s) }(j.base.Clone())
 	} else {
 		close(rival)
 	}
-	if j.maxMoves < math.MaxInt {
-		best = j.mendFirst(ctx, best)
-	}
-	j.improve(ctx, best, j.steps)
+	j.improve(ctx, best, j.steps, rounds[1:])
 	if s := <-rival; s != nil {
 		best = j.betterOf(best, j.solution(s))
 	}
@@ -57,11 +63,8 @@ func (j *job) run(ctx context.Context) (*solution, error) {
 	return nil, noFit
 }
 
-// improve spends steps on best.
-func (j *job) improve(ctx context.Context, best *solution, steps int) {
-	if best.grade.overload > 0 {
-		j.anneal(ctx, best, j.undivided(), plan{steps: float64(steps), repair: true})
-	}
+// improve spends some rounds' share of the steps on best.
+func (j *job) improve(ctx context.Context, best *solution, steps int, rounds []round) {
 	for _, round := range rounds {
 		j.anneal(ctx, best, j.divide(ctx), plan{steps: round.shareOfSteps * float64(steps), heat: round.heat})
 	}

@@ -23,7 +23,7 @@ import (
 type Placer struct {
 	Seed uint64
 	// Steps is the effort: the number of changes to try. Zero means 3,000 for
-	// each operator to place, falling to 700 in a large problem, and at least 30,000.
+	// each operator to place, falling to 500 in a large problem, and at least 30,000.
 	Steps int
 	// ViolationPrice, if not zero, ranks placements by watts plus this much per
 	// violation. Otherwise they rank by violations, then watts.

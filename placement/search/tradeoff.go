@@ -39,7 +39,7 @@ func (pl Placer) TradeOff(ctx context.Context, p *placement.Problem) ([]*placeme
 	}
 	for _, price := range violationPrices {
 		j.violationPrice = power.Watts(price * j.wattUnit)
-		j.improve(ctx, best, j.steps/2)
+		j.improve(ctx, best, j.steps/2, rounds)
 	}
 	j.violationPrice = 0
 	if points := j.curve.front(); len(points) <= maxPolished {
@@ -70,7 +70,7 @@ func (j *job) polish(ctx context.Context, from point, s *placement.State) {
 	for app := range j.p.Applications() {
 		j.waived[app] = s.Latency(app) > j.p.SLA(app)
 	}
-	j.improve(ctx, j.solution(s), j.steps/4)
+	j.improve(ctx, j.solution(s), j.steps/4, rounds)
 }
 
 // A curve holds the least power seen for each number of violations.
