@@ -35,8 +35,7 @@ type Agent struct {
 
 	running  sync.Mutex // Held by Run.
 	used     atomic.Bool
-	draining chan struct{} // Closed by Drain.
-	drain    sync.Once
+	draining atomic.Bool
 	closed   context.Context
 	close    context.CancelFunc
 
@@ -48,7 +47,7 @@ type Agent struct {
 // record of deliveries and its spool in stateDir, which it creates if need be
 // and locks until [Agent.Close]. Nil options mean the defaults.
 func New(dir, stateDir string, uploader Uploader, opts *Options) (*Agent, error) {
-	a := &Agent{uploader: uploader, draining: make(chan struct{})}
+	a := &Agent{uploader: uploader}
 	a.closed, a.close = context.WithCancel(context.Background())
 	a.stats.Store(&Stats{})
 	if opts != nil {
@@ -145,7 +144,7 @@ func (a *Agent) Run(ctx context.Context) error {
 // Drain makes Run return once the files now in the folder are delivered, or
 // given up after [Options.Patience]. It does not wait. Call it before Run to
 // send a folder once.
-func (a *Agent) Drain() { a.drain.Do(func() { close(a.draining) }) }
+func (a *Agent) Drain() { a.draining.Store(true) }
 
 // Close stops Run if need be, waits for it, and unlocks the state.
 func (a *Agent) Close() error {

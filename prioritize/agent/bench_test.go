@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"runtime/metrics"
 	"sync"
 	"testing"
@@ -55,6 +56,7 @@ func BenchmarkBacklog(b *testing.B) {
 	}
 	r.opts.Policy, r.opts.Operator, r.opts.Stall = nil, trim, time.Hour
 	r.inbox.before = func(ctx context.Context, _ agent.Upload) error { <-ctx.Done(); return ctx.Err() }
+	debug.FreeOSMemory() // What other benchmarks have left.
 	var most float64
 	for b.Loop() {
 		r.start()

@@ -32,8 +32,7 @@ type dispatcher struct {
 	link, spoolWrites, ledgerWrites streak
 	lastDelivery                    time.Time
 
-	drainStart   time.Time // Zero until a drain.
-	drainScanned bool      // Whether a whole scan has run since.
+	drainStart time.Time // Zero until a drain.
 }
 
 func newDispatcher(a *Agent) *dispatcher {
@@ -54,20 +53,10 @@ func (d *dispatcher) run(ctx context.Context) error {
 	defer stop()
 	d.stopping = func() bool { return ctx.Err() != nil }
 
-	drain := d.draining
-	select {
-	case <-drain: // So that the first scan counts for it.
-		drain = nil
-		d.beginDrain()
-	default:
-	}
 	d.workers.Go(func() { d.watch(ctx) })
 	for {
 		select {
 		case <-ctx.Done():
-		case <-drain:
-			drain = nil
-			d.beginDrain()
 		case report := <-d.reports:
 			report()
 		}
@@ -102,12 +91,18 @@ func (d *dispatcher) awaitWorkers() {
 func (d *dispatcher) watch(ctx context.Context) {
 	interval := min(max(d.opts.Settle/4, time.Millisecond), time.Second)
 	for {
+		draining := d.draining.Load() // A drain starts with a scan that is wholly after its call.
 		listing := d.folder.Scan(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		pause := max(interval, 4*listing.End.Sub(listing.Start))
-		d.reports <- func() { d.reconcile(listing) }
+		d.reports <- func() {
+			d.reconcile(listing)
+			if draining && !d.isDraining() {
+				d.beginDrain(listing.Start)
+			}
+		}
 		select {
 		case <-ctx.Done():
 			return

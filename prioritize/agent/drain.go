@@ -15,8 +15,8 @@ var errKeepsChanging = errors.New("it keeps changing")
 func (d *dispatcher) isDraining() bool { return !d.drainStart.IsZero() }
 
 // beginDrain cuts long pauses short, so that every file is tried once more.
-func (d *dispatcher) beginDrain() {
-	d.drainStart = time.Now()
+func (d *dispatcher) beginDrain(start time.Time) {
+	d.drainStart = start
 	for _, f := range d.files {
 		if f.trouble != nil {
 			f.trouble.failures.retry = d.drainStart
@@ -31,7 +31,7 @@ func (d *dispatcher) exhausts(s *streak) bool {
 
 // drained reports whether a drain has nothing left that it can do.
 func (d *dispatcher) drained() bool {
-	if !d.drainScanned || d.count[uploading] > 0 {
+	if !d.isDraining() || d.count[uploading] > 0 {
 		return false
 	}
 	if d.exhausts(&d.link) {

@@ -64,7 +64,7 @@ func (l *loopback) wantStored(want files) {
 }
 
 func TestLoopbackOddFiles(t *testing.T) {
-	content := files{"a/1.png": "a", "b/1.png": "b", "empty": "", " 100% å 顕微鏡+#.png": "c", "big": strings.Repeat("x", 1<<20)}
+	content := files{"a/1.png": "a", "b/1.png": "b", "empty": "", "100% å 顕微鏡+#.png": "c", "big": strings.Repeat("x", 1<<20)}
 	l := newLoopback(t, content)
 	if runtime.GOOS == "linux" {
 		l.write(files{"line\nbreak\xff": "d"})

@@ -41,13 +41,12 @@ func (d *dispatcher) reconcile(l *folder.Listing) {
 	}
 	d.forgetMissing(l)
 	d.noteOddities(l)
-	d.drainScanned = d.isDraining() && !l.Start.Before(d.drainStart)
 }
 
 // admit starts to track a file. It returns nil for one that is left to the next run.
 func (d *dispatcher) admit(e folder.Entry, now time.Time) *file {
 	// A drain must end beside a busy instrument, yet follow a file that is renamed.
-	if d.drainScanned && len(d.unreadable) == 0 && e.Modified > d.drainStart.UnixNano() {
+	if d.isDraining() && len(d.unreadable) == 0 && e.Modified > d.drainStart.UnixNano() {
 		return nil
 	}
 	f := &file{Entry: e, phase: settling, since: now}

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -46,11 +47,15 @@ type Route struct {
 type Ledger struct {
 	Stream string
 	db     *bolt.DB
+
+	committing sync.Mutex
+	gathering  sync.Mutex // Guards next.
+	next       *batch
 }
 
 // Open opens or creates the ledger in a file, and locks it until Close.
 func Open(file string, route Route) (*Ledger, error) {
-	l := &Ledger{}
+	l := &Ledger{next: &batch{}}
 	if err := l.open(file, route); err != nil {
 		if l.db != nil {
 			_ = l.db.Close()
@@ -77,7 +82,6 @@ func (l *Ledger) open(file string, route Route) (err error) {
 	case err != nil:
 		return damaged(err)
 	}
-	l.db.MaxBatchDelay = time.Millisecond
 	return l.db.Update(func(tx *bolt.Tx) error {
 		meta, err := openMeta(tx)
 		if err != nil {
@@ -168,10 +172,42 @@ func (l *Ledger) Has(e folder.Entry) (found bool, err error) {
 	return found, err
 }
 
-// Record returns once the delivery is on disk. Concurrent calls share a write.
+// A batch is the records that share one commit.
+type batch struct {
+	entries []folder.Entry
+	commit  sync.Once
+	err     error
+}
+
+// Record returns once the delivery is on disk. All calls that come during one
+// commit share the next. bbolt's Batch, which gathers by a timer, would queue
+// them behind a slow disk one by one.
 func (l *Ledger) Record(e folder.Entry) error {
-	stamp := encode(e.Stamp)
-	return l.db.Batch(func(tx *bolt.Tx) error { return l.delivered(tx).Put([]byte(e.Name), stamp[:]) })
+	l.gathering.Lock()
+	b := l.next
+	b.entries = append(b.entries, e)
+	l.gathering.Unlock()
+	b.commit.Do(func() { b.err = l.commitNext() })
+	return b.err
+}
+
+func (l *Ledger) commitNext() error {
+	l.committing.Lock()
+	defer l.committing.Unlock()
+	l.gathering.Lock()
+	entries := l.next.entries
+	l.next = &batch{}
+	l.gathering.Unlock()
+	return l.db.Update(func(tx *bolt.Tx) error {
+		delivered := l.delivered(tx)
+		for _, e := range entries {
+			stamp := encode(e.Stamp)
+			if err := delivered.Put([]byte(e.Name), stamp[:]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // Close releases the file.

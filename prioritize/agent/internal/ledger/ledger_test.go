@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
@@ -53,6 +54,28 @@ func TestOpensVersion1(t *testing.T) {
 		if got != c.want || err != nil {
 			t.Errorf("%+v: got %v, %v", c, got, err)
 		}
+	}
+}
+
+func TestEachConcurrentRecordIsCommittedOnReturn(t *testing.T) {
+	l, err := Open(filepath.Join(t.TempDir(), "agent.db"), sampleRoute)
+	check(t, err)
+	var writers sync.WaitGroup
+	for _, name := range strings.Split("abcdefgh", "") {
+		writers.Go(func() {
+			for size := range int64(10) {
+				e := folder.Entry{Name: name, Stamp: folder.Stamp{Size: size}}
+				err := l.Record(e)
+				if found, _ := l.Has(e); err != nil || !found {
+					t.Errorf("%v is not recorded: %v", e, err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	check(t, l.Close())
+	if l.Record(folder.Entry{Name: "a"}) == nil {
+		t.Error("a failed commit was not reported")
 	}
 }
 
