@@ -18,7 +18,8 @@ type Operator interface {
 	// Process reads an original from src and writes what may be sent in its place
 	// to dst. If it fails, panics, writes nothing or saves nothing, the original
 	// is sent. It is called from several goroutines, and must return soon after
-	// ctx ends. Only the calling goroutine's CPU time is measured.
+	// ctx ends, and not use dst or src after it returns. Only the calling
+	// goroutine's CPU time is measured.
 	Process(ctx context.Context, dst io.Writer, src io.Reader) error
 }
 

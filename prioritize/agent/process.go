@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/cputime"
@@ -15,6 +16,8 @@ import (
 )
 
 var errSpool = errors.New("spool")
+
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, chunkSize) }}
 
 // A product is what processing a file gave.
 type product struct {
@@ -40,7 +43,9 @@ func (a *Agent) process(ctx context.Context, e folder.Entry) (result product, er
 		}
 	}()
 
-	dst := &sink{ctx: ctx, file: bufio.NewWriterSize(out, chunkSize), room: e.Size}
+	dst := &sink{ctx: ctx, file: buffers.Get().(*bufio.Writer), room: e.Size}
+	defer buffers.Put(dst.file)
+	dst.file.Reset(out)
 	cpu := cputime.Measure(func() { err = a.operate(ctx, dst, section(ctx, original, e.Size)) })
 	if err := dst.file.Flush(); err != nil {
 		return product{}, fmt.Errorf("%w: %w", errSpool, err)
