@@ -1,53 +1,44 @@
 package prioritize
 
-// entry is a message that is not Absent. It fills one 64-byte allocation.
-type entry struct {
-	Message
-	uploadSize int64
-	links      [2]struct{ prev, next *entry }
-	// uploadsAfter counts the uploads that left the pending list between this
-	// entry and the next.
-	uploadsAfter uint32
-	state        State
-	wasReady     bool
-}
-
 // An entry can be on two lists at once, each through its own links.
 const (
 	byAge = iota
 	byReadiness
 )
 
-// list is a doubly linked queue of entries. Unlike container/list, it does not
-// allocate.
+// list is a doubly linked queue of a table's entries. Unlike container/list, it
+// does not allocate.
 type list struct {
-	head, tail *entry
+	table      *table
+	head, tail slot
 	thread     int
 }
 
+// first returns the entry at the head, or nil.
+func (l *list) first() *entry { return l.table.at(l.head) }
+
 func (l *list) push(e *entry) {
-	e.links[l.thread].prev, e.links[l.thread].next = l.tail, nil
-	if l.tail == nil {
-		l.head = e
+	e.links[l.thread].prev, e.links[l.thread].next = l.tail, 0
+	if last := l.table.at(l.tail); last == nil {
+		l.head = e.self
 	} else {
-		l.tail.links[l.thread].next = e
+		last.links[l.thread].next = e.self
 	}
-	l.tail = e
+	l.tail = e.self
 }
 
 func (l *list) remove(e *entry) {
-	link := &e.links[l.thread]
-	if link.prev == nil {
+	link := e.links[l.thread]
+	if prev := l.table.at(link.prev); prev == nil {
 		l.head = link.next
 	} else {
-		link.prev.links[l.thread].next = link.next
+		prev.links[l.thread].next = link.next
 	}
-	if link.next == nil {
+	if next := l.table.at(link.next); next == nil {
 		l.tail = link.prev
 	} else {
-		link.next.links[l.thread].prev = link.prev
+		next.links[l.thread].prev = link.prev
 	}
-	link.prev, link.next = nil, nil
 }
 
 // pendingList holds the messages that have yet to upload, oldest first, and
@@ -62,7 +53,7 @@ func (l *pendingList) remove(e *entry, uploading bool) {
 		e.uploadsAfter++
 		l.uploadsAfter++
 	}
-	if older := e.links[byAge].prev; older != nil {
+	if older := l.table.at(e.links[byAge].prev); older != nil {
 		older.uploadsAfter += e.uploadsAfter
 	} else {
 		l.uploadsAfter -= e.uploadsAfter
@@ -75,7 +66,7 @@ func (l *pendingList) remove(e *entry, uploading bool) {
 // younger ones that went before it. With no such entry, it returns nil and 0.
 func (l *pendingList) oldest() (e *entry, passedOver uint32) {
 	passedOver = l.uploadsAfter
-	for e = l.head; e != nil && e.state == Processing; e = e.links[byAge].next {
+	for e = l.first(); e != nil && e.state == Processing; e = l.table.at(e.links[byAge].next) {
 		passedOver -= e.uploadsAfter
 	}
 	return e, passedOver

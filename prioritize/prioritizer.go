@@ -32,7 +32,7 @@ type Options struct {
 // A Prioritizer is not safe for concurrent use.
 type Prioritizer struct {
 	queue         Queue
-	entries       map[int64]*entry
+	entries       *table
 	pending       pendingList // Waiting, Processing and Ready, oldest first.
 	ready         list        // Ready, in the order that they became so.
 	tallies       [Uploading + 1]Tally
@@ -53,11 +53,12 @@ func New(opts *Options) (*Prioritizer, error) {
 	if o.Policy == nil {
 		o.Policy = Adaptive{}
 	}
+	entries := &table{}
 	p := &Prioritizer{
 		queue:         o.Policy.NewQueue(o.Seed),
-		entries:       map[int64]*entry{},
-		pending:       pendingList{list: list{thread: byAge}},
-		ready:         list{thread: byReadiness},
+		entries:       entries,
+		pending:       pendingList{list: list{table: entries, thread: byAge}},
+		ready:         list{table: entries, thread: byReadiness},
 		maxPassedOver: uint32(o.MaxPassedOver),
 	}
 	if p.queue == nil {
@@ -83,12 +84,10 @@ func (p *Prioritizer) Add(m Message) error {
 	if err := m.Validate(); err != nil {
 		return fmt.Errorf("prioritize: Add: %w", err)
 	}
-	if e := p.entries[m.Index]; e != nil {
+	if e := p.entries.find(m.Index); e != nil {
 		return &StateError{Op: "Add", Index: m.Index, State: e.state}
 	}
-	e := &entry{Message: m, uploadSize: m.Size}
-	p.entries[m.Index] = e
-	p.move(e, Transition{To: Waiting})
+	p.move(p.entries.add(m), Transition{To: Waiting})
 	return nil
 }
 
@@ -144,8 +143,8 @@ func (p *Prioritizer) NextUpload() (job Job, ok bool) {
 			return p.handOut(e, Uploading, false), true
 		}
 	}
-	if p.ready.head != nil {
-		return p.handOut(p.ready.head, Uploading, false), true
+	if e := p.ready.first(); e != nil {
+		return p.handOut(e, Uploading, false), true
 	}
 	if p.tallies[Waiting].Count == 0 {
 		return Job{}, false
@@ -180,7 +179,7 @@ func (p *Prioritizer) Requeue(index int64) error {
 	if state != Processing && state != Uploading {
 		return &StateError{Op: "Requeue", Index: index, State: state}
 	}
-	e, to := p.entries[index], Waiting
+	e, to := p.entries.find(index), Waiting
 	if e.wasReady {
 		to = Ready
 	}
@@ -191,7 +190,7 @@ func (p *Prioritizer) Requeue(index int64) error {
 // Remove withdraws a message in any state. A job that is out for it must not be
 // handed back.
 func (p *Prioritizer) Remove(index int64) error {
-	e := p.entries[index]
+	e := p.entries.find(index)
 	if e == nil {
 		return &StateError{Op: "Remove", Index: index, State: Absent}
 	}
@@ -201,14 +200,14 @@ func (p *Prioritizer) Remove(index int64) error {
 
 // State returns the state of a message.
 func (p *Prioritizer) State(index int64) State {
-	if e := p.entries[index]; e != nil {
+	if e := p.entries.find(index); e != nil {
 		return e.state
 	}
 	return Absent
 }
 
 // Len returns the number of messages that are not yet uploaded or removed.
-func (p *Prioritizer) Len() int { return len(p.entries) }
+func (p *Prioritizer) Len() int { return p.entries.len() }
 
 // Status returns the present load.
 func (p *Prioritizer) Status() Status {
@@ -222,7 +221,7 @@ func (p *Prioritizer) Status() Status {
 func (p *Prioritizer) Err() error { return p.err }
 
 func (p *Prioritizer) in(want State, op string, index int64) (*entry, error) {
-	if e := p.entries[index]; e != nil && e.state == want {
+	if e := p.entries.find(index); e != nil && e.state == want {
 		return e, nil
 	}
 	return nil, &StateError{Op: op, Index: index, State: p.State(index)}
@@ -264,7 +263,7 @@ func (p *Prioritizer) move(e *entry, t Transition) {
 		p.pending.remove(e, t.To == Uploading)
 	}
 	if t.To == Absent {
-		delete(p.entries, e.Index)
+		p.entries.remove(e)
 	}
 	p.queue.Observe(t)
 }
