@@ -22,17 +22,19 @@ func Bound(trace Trace, node Node) (time.Duration, error) {
 	}
 	trace = trace.byArrival()
 	sack := newKnapsack(trace)
-	rate, dead := node.bytesPerSecond(), node.DeadTime.Seconds()
+	rate, dead, cores := node.bytesPerSecond(), node.DeadTime.Seconds(), float64(max(node.Cores, 1))
 	var bound, raw float64
 	for i, r := range slices.Backward(trace) {
 		raw += float64(r.RawSize)
 		if node.Cores > 0 {
 			sack.offer(i)
 		}
-		// Nothing is sent during the first dead time, and each one holds a slot.
-		sending := sack.leastTime(raw+rate*dead, rate, float64(max(node.Cores, 1)))
-		connecting := float64(len(trace)-i) * dead / float64(node.slots())
-		bound = max(bound, r.Arrival.Seconds()+max(sending, connecting))
+		least := sack.leastTime(raw+rate*dead, rate, cores) // Nothing is sent during the first dead time.
+		if dead > 0 {
+			// A message holds a slot for its dead time and then at least for its sending.
+			least = max(least, sack.leastTime(raw+rate*dead*float64(len(trace)-i), rate*float64(node.slots()), cores))
+		}
+		bound = max(bound, r.Arrival.Seconds()+least)
 	}
 	if !(bound <= maxTime.Seconds()) {
 		return 0, errTooLong

@@ -21,7 +21,7 @@ func TestBoundMatchesHandCalculations(t *testing.T) {
 		"CPU for a part":         {halves, replay.Node{Cores: 1}, 4000 * ms}, // 6000 − 500 T = 1000 T.
 		"CPU to spare":           {halves, replay.Node{Cores: 9}, 3000 * ms},
 		"dead time comes first":  {halves, replay.Node{DeadTime: 500 * ms}, 6500 * ms},
-		"dead time fills a slot": {halves, replay.Node{Uploads: 1, DeadTime: 10_000 * ms}, 20_000 * ms},
+		"dead time fills a slot": {halves, replay.Node{Uploads: 1, DeadTime: 10_000 * ms}, 26_000 * ms},
 		"a late arrival":         {append(replay.Trace{record(2, time.Minute, 500, 900, 0)}, halves...), replay.Node{Cores: 1}, 60_500 * ms},
 	} {
 		tc.node.Uplink = kBPerSecond
