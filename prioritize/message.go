@@ -20,8 +20,8 @@ type BitRate float64
 // Message is what is known of a message before it is processed.
 type Message struct {
 	// Index names the message and is its position in the stream: neighbours are
-	// expected to shrink alike. Indices may have gaps and arrive in any order.
-	// The range is ±2^52.
+	// expected to shrink alike. Indices may have gaps and arrive in any order,
+	// but distances matter, so prefer a counter to a timestamp. The range is ±2^52.
 	Index int64
 	// Size is the original's size in bytes, at most 4 TiB.
 	Size int64
