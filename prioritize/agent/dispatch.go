@@ -142,10 +142,7 @@ func (d *dispatcher) fillUploadSlots(ctx context.Context) {
 		}
 		f := d.byIndex[job.Index]
 		d.move(f, uploading)
-		try := attempt{Entry: f.Entry, copy: f.copy, stall: d.opts.Stall, started: time.Now()}
-		if f.trouble != nil {
-			try.stall = doubled(try.stall, min(f.trouble.stalls, 4))
-		}
+		try := attempt{Entry: f.Entry, copy: f.copy, stall: d.stallTime(f), started: time.Now()}
 		d.workers.Go(func() {
 			result, err := d.deliver(ctx, try)
 			d.reports <- func() { d.uploaded(f, try, result, err) }

@@ -52,7 +52,7 @@ type Options struct {
 	// policy. Zero means no cap.
 	Uplink prioritize.BitRate
 	// Stall is how long an upload may go without progress before it is broken off.
-	// It doubles each time that a file stalls, up to 16 times. Zero means 30 s.
+	// It doubles while uploads keep stalling, up to 16-fold. Zero means 30 s.
 	Stall time.Duration
 	// Backoff is the pause after a first failure. It doubles with each further
 	// one. Zero means 500 ms.

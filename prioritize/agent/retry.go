@@ -44,6 +44,19 @@ func (d *dispatcher) backOff(s *streak, err error, doublings int) {
 	s.add(err, doubled(d.opts.Backoff, min(s.count, doublings)))
 }
 
+// stallTime grows with the stalls of a file or of the link, since a slow answer
+// looks like one and must not be broken off for ever.
+func (d *dispatcher) stallTime(f *file) time.Duration {
+	stalls := 0
+	if f.trouble != nil {
+		stalls = f.trouble.stalls
+	}
+	if errors.Is(d.link.last, errStalled) {
+		stalls = max(stalls, d.link.count)
+	}
+	return doubled(d.opts.Stall, min(stalls, sharedDoublings))
+}
+
 // uploadFailed sets a file aside, and pauses all uploads if the link seems at fault.
 func (d *dispatcher) uploadFailed(f *file, try attempt, err error) {
 	t := f.troubled()

@@ -92,12 +92,11 @@ func TestDrainGivesUpOnADeadLink(t *testing.T) {
 }
 
 func TestSlowAnswerIsAwaitedLongerEachTime(t *testing.T) {
-	simulated(t, files{"a": "1"}, func(r *rig) {
-		r.inbox.before = slowly(100 * time.Second)
+	simulated(t, numbered(20, 1), func(r *rig) {
+		r.opts.Uploads, r.inbox.before = 1, slowly(100*time.Second)
 		r.start()
-		time.Sleep(4 * time.Minute)
-		r.ok(r.finish())
-		r.wantSent("a=1")
+		time.Sleep(4 * time.Minute) // Two stalls, of 30 s and 60 s, and then time enough.
+		r.wantSent("3=3")
 	})
 }
 
