@@ -34,7 +34,7 @@ func BenchmarkCappedLink(b *testing.B) {
 				start := sync.OnceValue(time.Now)
 				l.to = hooked{l.to, func(agent.Upload) { start() }}
 				l.ok(l.once())
-				const burst = 0.05
+				const burst = 0.1
 				sending := float64(l.Stats().DeliveredBytes)*8/float64(l.opts.Uplink) - burst
 				busy = min(busy, 100*sending/time.Since(start()).Seconds())
 			}

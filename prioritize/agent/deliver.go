@@ -110,13 +110,13 @@ func (a *Agent) send(ctx context.Context, u Upload, content io.ReaderAt, stall t
 	return err
 }
 
-// newLimiter allows a burst of 50 ms, which bridges the gaps between files.
+// newLimiter allows a burst of 100 ms, which bridges the gaps between files.
 func newLimiter(uplink prioritize.BitRate) *rate.Limiter {
 	if uplink == 0 {
 		return nil
 	}
 	bytesPerSecond := float64(uplink) / 8
-	return rate.NewLimiter(rate.Limit(bytesPerSecond), int(min(max(bytesPerSecond/20, 1), 1<<30)))
+	return rate.NewLimiter(rate.Limit(bytesPerSecond), int(min(max(bytesPerSecond/10, 1), 1<<30)))
 }
 
 // pace waits until n bytes may pass. Unlike WaitN, it does not fail ahead of a deadline.

@@ -34,7 +34,10 @@ type Folder struct {
 	Path     string // Absolute.
 	include  Patterns
 	excluded []fs.FileInfo
-	root     fs.FileInfo // As of the last scan.
+
+	// As of the last scan.
+	root   fs.FileInfo
+	listed int
 }
 
 // New returns the folder at dir. With patterns, only files that match one count.
@@ -93,7 +96,7 @@ func (l *Listing) Hides(name string) bool {
 
 // Scan lists the folder. The listing is incomplete if ctx ends. Scans must not overlap.
 func (f *Folder) Scan(ctx context.Context) *Listing {
-	l := &Listing{Start: time.Now(), Unreadable: map[string]error{}}
+	l := &Listing{Start: time.Now(), Files: make([]Entry, 0, f.listed+f.listed/16), Unreadable: map[string]error{}}
 	f.scan(ctx, l, ".")
 	switch root, err := os.Stat(f.Path); {
 	case err != nil: // It may have gone midway.
@@ -103,7 +106,7 @@ func (f *Folder) Scan(ctx context.Context) *Listing {
 	default:
 		f.root = root
 	}
-	l.End = time.Now()
+	l.End, f.listed = time.Now(), len(l.Files)
 	return l
 }
 
@@ -112,7 +115,6 @@ func (f *Folder) scan(ctx context.Context, l *Listing, dir string) {
 	if err != nil && (dir == "." || !errors.Is(err, fs.ErrNotExist)) {
 		l.Unreadable[dir] = err
 	}
-	l.Files = slices.Grow(l.Files, len(bases))
 	for _, base := range bases {
 		if ctx.Err() != nil {
 			return
