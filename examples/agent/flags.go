@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent"
 	"github.com/edgesched/edgesched/prioritize/floodfill"
@@ -47,13 +48,7 @@ type settings struct {
 func parseFlags(args []string, help io.Writer) (*config, error) {
 	c, s := &config{}, &settings{}
 	flags := newFlags(c, s)
-	flags.SetOutput(io.Discard)
-	switch err := flags.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(help, usage)
-		flags.SetOutput(help)
-		flags.PrintDefaults()
-		return nil, err
+	switch err := cli.Parse(flags, args, usage, help); {
 	case err != nil:
 		return nil, err
 	case flags.NArg() > 1:

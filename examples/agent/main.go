@@ -7,18 +7,18 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
-	"unicode"
 
+	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/prioritize/agent"
 )
+
+const program cli.Program = "agent"
 
 func main() {
 	signals := make(chan os.Signal, 2)
@@ -26,21 +26,9 @@ func main() {
 	os.Exit(run(os.Args[1:], signals, os.Stdout, os.Stderr))
 }
 
-// run returns the exit status: 1 if anything failed, and 2 for bad flags.
 func run(args []string, signals chan os.Signal, stdout, stderr io.Writer) int {
 	c, err := parseFlags(args, stdout)
-	if errors.Is(err, flag.ErrHelp) {
-		return 0
-	}
-	if err != nil {
-		say(stderr, err.Error()+"\n-help lists the flags")
-		return 2
-	}
-	if err := send(c, signals, stdout, newConsole(stderr)); err != nil {
-		say(stderr, err.Error())
-		return 1
-	}
-	return 0
+	return program.Run(stderr, err, func() error { return send(c, signals, stdout, newConsole(stderr)) })
 }
 
 var errStopped = errors.New("stopped before everything was delivered; the next run resumes")
@@ -52,7 +40,7 @@ func send(c *config, signals chan os.Signal, stdout io.Writer, console *console)
 		return err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
-	say(console, fmt.Sprintf("sending %s to %s as stream %s", c.folder, c.uploader.Destination(), a.Stream()))
+	program.Say(console, fmt.Sprintf("sending %s to %s as stream %s", c.folder, c.uploader.Destination(), a.Stream()))
 
 	draining := c.once
 	if draining {
@@ -73,7 +61,7 @@ func send(c *config, signals chan os.Signal, stdout io.Writer, console *console)
 			if s == os.Interrupt && !draining {
 				draining = true
 				a.Drain()
-				say(console, "delivering what is in the folder; interrupt again to stop at once")
+				program.Say(console, "delivering what is in the folder; interrupt again to stop at once")
 				continue
 			}
 			stop(errStopped)
@@ -86,13 +74,5 @@ func send(c *config, signals chan os.Signal, stdout io.Writer, console *console)
 			}
 			return err
 		}
-	}
-}
-
-// say prints a message. Control characters, which a file's name may hold, do not
-// reach the terminal.
-func say(stderr io.Writer, message string) {
-	for line := range strings.SplitSeq(strings.TrimPrefix(message, "agent: "), "\n") {
-		fmt.Fprintln(stderr, "agent:", strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
 	}
 }

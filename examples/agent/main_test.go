@@ -165,7 +165,7 @@ func TestProgress(t *testing.T) {
 		p := progress{console: &console{out: &out, isTerminal: isTerminal}}
 		stats := agent.Stats{Delivered: 1, Settling: 2, Waiting: 3, SentBytes: 2e6}
 		p.show(stats, p.lastAt.Add(2*time.Second))
-		say(p.console, "a\x1bb")
+		program.Say(p.console, "a\x1bb")
 		p.show(stats, p.lastAt.Add(time.Second))
 		if out.String() != want {
 			t.Errorf("got %q, want %q", out.String(), want)

@@ -26,7 +26,7 @@ func (c *command) run(ctx context.Context) error {
 		return err
 	}
 	for _, note := range in.notes {
-		say(c.stderr, "note: "+note)
+		program.Say(c.stderr, "note: "+note)
 	}
 	first, err := in.scenario(c.seed, c.occupancies[0])
 	if err != nil {
@@ -60,7 +60,9 @@ func (c *command) prepareOutputs(s *scenario.Scenario) error {
 }
 
 func (c *command) single(ctx context.Context, s *scenario.Scenario, plane placementplot.Plane) error {
-	c.setup.Slow = func(placer string) { say(c.stderr, placer+" is still running; -timeout or an interrupt stops it") }
+	c.setup.Slow = func(placer string) {
+		program.Say(c.stderr, placer+" is still running; -timeout or an interrupt stops it")
+	}
 	trial, err := c.setup.Run(ctx, s, c.seed)
 	if err != nil {
 		return err
@@ -80,7 +82,7 @@ func (c *command) single(ctx context.Context, s *scenario.Scenario, plane placem
 		figures := placementplot.Figures{Scenario: s, Plane: plane, Trial: trial}
 		if slices.ContainsFunc(trial.Outcomes, func(o comparison.Outcome) bool { return o.Placer == "search" && o.Err == nil }) {
 			if figures.TradeOff, err = c.setup.TradeOff(ctx, s, c.seed); err != nil {
-				say(c.stderr, "note: drawing no trade-off curve: "+err.Error())
+				program.Say(c.stderr, "note: drawing no trade-off curve: "+err.Error())
 			}
 		}
 		faults = append(faults, figures.Save(c.plotDir))
@@ -122,7 +124,7 @@ func (c *command) progress() func(done, total int) {
 	return func(done, total int) {
 		if 10*done/total > 10*(done-1)/total || time.Since(last) > 10*time.Second {
 			last = time.Now()
-			say(c.stderr, fmt.Sprintf("%d of %d scenarios in %.1f s", done, total, last.Sub(start).Seconds()))
+			program.Say(c.stderr, fmt.Sprintf("%d of %d scenarios in %.1f s", done, total, last.Sub(start).Seconds()))
 		}
 	}
 }

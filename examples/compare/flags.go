@@ -11,13 +11,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/examples/internal/comparison"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/topology"
 	"github.com/edgesched/edgesched/topology/graphml"
 )
 
-const maxRuns = 100_000
+const (
+	maxRuns = 100_000
+	usage   = "Usage: compare [flags]\n\nCompares placers. With no flags, on a scenario like the Lapse paper's.\n\n"
+)
 
 // A config is what the flags ask for.
 type config struct {
@@ -38,14 +42,8 @@ func (c *config) isSweep() bool { return c.runs > 1 || len(c.occupancies) > 1 }
 func parseFlags(args []string, help io.Writer) (*config, error) {
 	c := &config{runs: 1, occupancies: []float64{0}}
 	flags := c.flags()
-	flags.SetOutput(io.Discard)
-	err := errors.Join(flags.Lookup("placers").Value.Set(comparison.DefaultPlacers), flags.Parse(args))
+	err := errors.Join(flags.Lookup("placers").Value.Set(comparison.DefaultPlacers), cli.Parse(flags, args, usage, help))
 	switch {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(help, "Usage: compare [flags]\n\nCompares placers. With no flags, on a scenario like the Lapse paper's.\n\n")
-		flags.SetOutput(help)
-		flags.PrintDefaults()
-		return nil, err
 	case err != nil:
 		return nil, err
 	case flags.NArg() > 0:

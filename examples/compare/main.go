@@ -6,52 +6,17 @@ package main
 
 import (
 	"context"
-	"errors"
-	"flag"
-	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"strings"
-	"unicode"
+
+	"github.com/edgesched/edgesched/examples/internal/cli"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(ctx, stop) // The first interrupt reports what is done; a second one kills.
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
-}
+const program cli.Program = "compare"
 
-// run returns the exit status: 1 if anything failed, and 2 for bad flags.
+func main() { os.Exit(run(cli.Interruptible(), os.Args[1:], os.Stdout, os.Stderr)) }
+
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	c, err := parseFlags(args, stdout)
-	if errors.Is(err, flag.ErrHelp) {
-		return 0
-	}
-	if err != nil {
-		say(stderr, err.Error()+"\n-help lists the flags")
-		return 2
-	}
-	if err := (&command{c, stdout, stderr}).run(ctx); err != nil {
-		say(stderr, err.Error())
-		return 1
-	}
-	return 0
-}
-
-// say prints a message, cut to what a person will read. Control characters, which
-// a name in a file may hold, do not reach the terminal.
-func say(stderr io.Writer, message string) {
-	const maxLines, maxWidth = 12, 400
-	lines := strings.Split(message, "\n")
-	if len(lines) > maxLines {
-		lines = append(lines[:maxLines-1], fmt.Sprintf("and %d more", len(lines)-maxLines+1))
-	}
-	for _, line := range lines {
-		runes := []rune(strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
-		if len(runes) > maxWidth {
-			runes = append(runes[:maxWidth], '…')
-		}
-		fmt.Fprintln(stderr, "compare:", string(runes))
-	}
+	return program.Run(stderr, err, func() error { return (&command{c, stdout, stderr}).run(ctx) })
 }

@@ -311,12 +311,3 @@ func TestBadInput(t *testing.T) {
 		}
 	}
 }
-
-func TestMessagesAreCutAndPlain(t *testing.T) {
-	var out strings.Builder
-	say(&out, "a\x1b[2Jb\n"+strings.Repeat("é", 1000)+strings.Repeat("\nline", 98))
-	want := "compare: a [2Jb\ncompare: " + strings.Repeat("é", 400) + "…\n" + strings.Repeat("compare: line\n", 9) + "compare: and 89 more\n"
-	if diff := cmp.Diff(want, out.String()); diff != "" {
-		t.Error(diff)
-	}
-}

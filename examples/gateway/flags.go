@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/prioritize/floodfill"
 	"github.com/edgesched/edgesched/prioritize/gateway"
 )
@@ -39,7 +40,6 @@ type config struct {
 func parseFlags(args []string, help io.Writer) (*config, error) {
 	c := &config{options: gateway.Options{User: os.Getenv(envUser), Password: os.Getenv(envPassword)}}
 	f := flag.NewFlagSet("gateway", flag.ContinueOnError)
-	f.SetOutput(io.Discard)
 	f.StringVar(&c.listen, "listen", "127.0.0.1:8080", "listen on `HOST:PORT`; port 0 picks a free one")
 	f.StringVar(&c.dir, "dir", "", "keep the files in the folder `STORE` (required)")
 	f.Func("tags", "accept only the tags in this `LIST`, such as tem,sem (default all)", c.addTags)
@@ -47,13 +47,7 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	f.DurationVar(&c.options.Timeout, "timeout", time.Minute, "drop an upload that sends nothing for this `TIME`")
 	f.Func("floodfill", "flood-fill the grey PNGs that arrive raw, below `THRESHOLD` (the paper's is 30); this is lossy", c.setFloodfill)
 
-	err := f.Parse(args)
-	switch {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(help, usage)
-		f.SetOutput(help)
-		f.PrintDefaults()
-		return nil, err
+	switch err := cli.Parse(f, args, usage, help); {
 	case err != nil:
 		return nil, err
 	case f.NArg() > 0:

@@ -6,50 +6,35 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
+	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/prioritize/gateway"
 )
 
 // grace is how long the uploads under way may take after a signal to stop.
 const grace = 30 * time.Second
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // The first signal lets uploads finish; a second one kills.
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
-}
+const program cli.Program = "gateway"
 
-// run returns the exit status: 1 if anything failed, and 2 for bad flags.
+func main() { os.Exit(run(cli.Interruptible(), os.Args[1:], os.Stdout, os.Stderr)) }
+
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	c, err := parseFlags(args, stdout)
-	if errors.Is(err, flag.ErrHelp) {
-		return 0
-	}
-	if err != nil {
-		fmt.Fprintf(stderr, "gateway: %v\ngateway: -help lists the flags\n", err)
-		return 2
-	}
-	c.options.Logger = slog.New(slog.NewTextHandler(stderr, nil))
-	g, err := gateway.New(c.dir, &c.options)
-	if err != nil {
-		fmt.Fprintln(stderr, err)
-		return 1
-	}
-	if err := errors.Join(serve(ctx, g, c, stdout), g.Close()); err != nil {
-		fmt.Fprintln(stderr, "gateway:", err)
-		return 1
-	}
-	return 0
+	return program.Run(stderr, err, func() error {
+		c.options.Logger = slog.New(slog.NewTextHandler(stderr, nil))
+		g, err := gateway.New(c.dir, &c.options)
+		if err != nil {
+			return err
+		}
+		return errors.Join(serve(ctx, g, c, stdout), g.Close())
+	})
 }
 
 func serve(ctx context.Context, g *gateway.Gateway, c *config, stdout io.Writer) error {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/replay"
 	"github.com/edgesched/edgesched/topology"
@@ -53,13 +54,7 @@ func parseFlags(args []string, out io.Writer) (*config, error) {
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of a table")
 	flags.StringVar(&c.plotDir, "plot", "", "write makespans.svg, estimate.svg and timeline.svg to this `folder`")
 	flags.StringVar(&c.plotPolicy, "plot-policy", "spline", "`policy` that estimate.svg and timeline.svg show, on the first core count")
-	flags.SetOutput(io.Discard)
-	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-		fmt.Fprint(out, usage)
-		flags.SetOutput(out)
-		flags.PrintDefaults()
-		return nil, err
-	} else if err != nil {
+	if err := cli.Parse(flags, args, usage, out); err != nil {
 		return nil, err
 	}
 

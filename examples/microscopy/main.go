@@ -7,30 +7,19 @@
 package main
 
 import (
-	"errors"
-	"flag"
-	"fmt"
 	"io"
 	"os"
+
+	"github.com/edgesched/edgesched/examples/internal/cli"
 )
+
+const program cli.Program = "microscopy"
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
-// run returns the exit status: 1 if anything failed, and 2 for bad flags.
 func run(args []string, stdout, stderr io.Writer) int {
 	c, err := parseFlags(args, stdout)
-	if errors.Is(err, flag.ErrHelp) {
-		return 0
-	}
-	if err != nil {
-		fmt.Fprintf(stderr, "microscopy: %s\nmicroscopy: -help lists the flags\n", printable(err.Error()))
-		return 2
-	}
-	if err := c.run(stdout); err != nil {
-		fmt.Fprintln(stderr, "microscopy:", printable(err.Error()))
-		return 1
-	}
-	return 0
+	return program.Run(stderr, err, func() error { return c.run(stdout) })
 }
 
 func (c *config) run(out io.Writer) error {

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
+	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -22,7 +22,7 @@ func writeJSON(out io.Writer, results []result) error {
 
 func writeTable(out io.Writer, e *experiment, results []result) error {
 	fmt.Fprintf(out, "%d messages (%.1f MB) from %s, over %v with %d upload slots\n\n",
-		len(e.trace), results[0].BytesSent/1e6, printable(e.source), topology.BitRate(e.node.Uplink), e.node.Uploads)
+		len(e.trace), results[0].BytesSent/1e6, cli.Printable(e.source), topology.BitRate(e.node.Uplink), e.node.Uploads)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "Table I\tpolicy\tcores\tmakespan (s)\tmean latency (s)\tsent (MB)\tprocessed\t")
 	for i, r := range results {
@@ -38,9 +38,6 @@ func writeTable(out io.Writer, e *experiment, results []result) error {
 	}
 	return table.Flush()
 }
-
-// printable keeps the control characters of a file's name from the terminal.
-func printable(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsControl), " ") }
 
 // paperKey returns the configuration's name in the paper's Table I, if it has one.
 func (r result) paperKey() string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/topology"
 )
@@ -40,7 +41,6 @@ type policy struct {
 func parseFlags(args []string, help io.Writer) (*config, error) {
 	c := &config{}
 	f := flag.NewFlagSet("pipeline", flag.ContinueOnError)
-	f.SetOutput(io.Discard)
 	f.IntVar(&c.images, "images", 200, "generate `N` images")
 	f.IntVar(&c.size, "size", 768, "make each `N`×N pixels")
 	f.IntVar(&c.cores, "cores", 1, "process `N` images at once")
@@ -49,12 +49,7 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	f.Uint64Var(&c.seed, "seed", 1, "`N` seeds the images and the policies")
 	f.StringVar(&c.keep, "keep", "", "keep the images and the store in the new folder `DIR`")
 
-	switch err := f.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(help, usage)
-		f.SetOutput(help)
-		f.PrintDefaults()
-		return nil, err
+	switch err := cli.Parse(f, args, usage, help); {
 	case err != nil:
 		return nil, err
 	case f.NArg() > 0:

@@ -7,36 +7,23 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
+
+	"github.com/edgesched/edgesched/examples/internal/cli"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // The first signal cleans up; a second one kills.
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
-}
+const program cli.Program = "pipeline"
 
-// run returns the exit status: 1 if anything failed, and 2 for bad flags.
+func main() { os.Exit(run(cli.Interruptible(), os.Args[1:], os.Stdout, os.Stderr)) }
+
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	c, err := parseFlags(args, stdout)
-	if errors.Is(err, flag.ErrHelp) {
-		return 0
-	}
-	if err != nil {
-		fmt.Fprintf(stderr, "pipeline: %v\npipeline: -help lists the flags\n", err)
-		return 2
-	}
-	if err := inWorkFolder(c.keep, func(dir string) error { return compare(ctx, c, dir, stdout) }); err != nil {
-		fmt.Fprintln(stderr, "pipeline:", err)
-		return 1
-	}
-	return 0
+	return program.Run(stderr, err, func() error {
+		return inWorkFolder(c.keep, func(dir string) error { return compare(ctx, c, dir, stdout) })
+	})
 }
 
 // inWorkFolder calls work with a new folder: keep, or else a temporary one.

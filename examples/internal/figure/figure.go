@@ -60,7 +60,7 @@ func New(title, xLabel, yLabel string) *plot.Plot {
 	p.Legend.TextStyle.Font = Style(10).Font
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Label.Padding = Style(11).Font, 4
-		axis.Tick.Label.Font, axis.Tick.Marker = Style(10).Font, plot.TickerFunc(roundTicks)
+		axis.Tick.Label.Font, axis.Tick.Marker = Style(10).Font, RoundTicks(0)
 	}
 	return p
 }

@@ -47,17 +47,20 @@ func TestSavedTextStaysText(t *testing.T) {
 }
 
 func TestRoundTicks(t *testing.T) {
-	for want, span := range map[string][2]float64{
-		"0 200 400 600 800":   {0, 810},
-		"165 170 175 180 185": {161, 189},
-		"-0.5 0.0 0.5 1.0":    {-0.7, 1.2},
+	for want, axis := range map[string]struct{ low, high, minStep float64 }{
+		"0 200 400 600 800":           {0, 810, 0},
+		"165 170 175 180 185":         {161, 189, 0},
+		"-0.5 0.0 0.5 1.0":            {-0.7, 1.2, 0},
+		"0 1 2":                       {-0.5, 2.5, 1},
+		"0.1 0.2 0.3 0.4 0.5 0.6 0.7": {0.05, 0.75, 0},
+		"0 200000 400000 600000 800000 1000000 1200000": {0, 1.3e6, 0},
 	} {
 		var labels []string
-		for _, tick := range roundTicks(span[0], span[1]) {
+		for _, tick := range RoundTicks(axis.minStep)(axis.low, axis.high) {
 			labels = append(labels, tick.Label)
 		}
 		if got := strings.Join(labels, " "); got != want {
-			t.Errorf("ticks for %v are %s, want %s", span, got, want)
+			t.Errorf("ticks for %v are %s, want %s", axis, got, want)
 		}
 	}
 }

@@ -18,33 +18,13 @@ func linear(axis *plot.Axis, least, most, minStep float64) {
 		margin = max(0.02*math.Abs(most), 1)
 	}
 	axis.Min, axis.Max = least-margin, most+margin
-	axis.Tick.Marker = roundTicks(minStep)
+	axis.Tick.Marker = figure.RoundTicks(minStep)
 }
 
 // fromZero is linear for bars, which stand on the axis.
 func fromZero(axis *plot.Axis, most, minStep float64) {
 	linear(axis, 0, max(most, minStep), minStep)
 	axis.Min = 0
-}
-
-// roundTicks puts about six ticks at multiples of 1, 2 or 5 times a power of ten.
-func roundTicks(minStep float64) plot.TickerFunc {
-	return func(least, most float64) (ticks []plot.Tick) {
-		rough := max((most-least)/8, minStep)
-		decade := math.Pow(10, math.Floor(math.Log10(rough)))
-		step := 10 * decade
-		for _, multiple := range []float64{5, 2, 1} {
-			if multiple*decade >= rough {
-				step = multiple * decade
-			}
-		}
-		for i := range 10 {
-			if v := (math.Ceil(least/step) + float64(i)) * step; v <= most {
-				ticks = append(ticks, tick(v))
-			}
-		}
-		return ticks
-	}
 }
 
 // plottable keeps a value where a logarithmic axis can show it.

@@ -58,7 +58,6 @@ func (m chart) frame(p *plot.Plot, plane Plane, width vg.Length) vg.Length {
 	up := max(size.Y/perPoint+2*margin, 0.35*across)
 	p.X.Min, p.X.Max = center.X-across*perPoint/squeeze/2, center.X+across*perPoint/squeeze/2
 	p.Y.Min, p.Y.Max = center.Y-up*perPoint/2, center.Y+up*perPoint/2
-	p.X.Tick.Marker, p.Y.Tick.Marker = roundTicks(0), roundTicks(0)
 	if plane == schematic {
 		p.HideAxes()
 	}

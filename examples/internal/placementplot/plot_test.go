@@ -47,22 +47,3 @@ func TestRadialLayoutKeepsSwitchesApart(t *testing.T) {
 		network.Switches = append(network.Switches, topology.Switch{Name: strconv.Itoa(islands)})
 	}
 }
-
-func TestRoundTicks(t *testing.T) {
-	for _, c := range []struct {
-		least, most, minStep float64
-		want                 []string
-	}{
-		{-0.5, 2.5, 1, []string{"0", "1", "2"}},
-		{0.05, 0.75, 0, []string{"0.1", "0.2", "0.3", "0.4", "0.5", "0.6", "0.7"}},
-		{0, 1.3e6, 0, []string{"0", "200000", "400000", "600000", "800000", "1000000", "1200000"}},
-	} {
-		var got []string
-		for _, tick := range roundTicks(c.minStep)(c.least, c.most) {
-			got = append(got, tick.Label)
-		}
-		if diff := cmp.Diff(c.want, got); diff != "" {
-			t.Error(diff)
-		}
-	}
-}
