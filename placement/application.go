@@ -17,6 +17,8 @@ type Application struct {
 	Sources   []Source
 	Operators []Operator
 	Streams   []Stream
+
+	_ struct{}
 }
 
 // A Source is a sensor at a switch.
@@ -25,6 +27,8 @@ type Source struct {
 	Switch    string
 	Rate      float64 // events per second
 	EventSize topology.Bytes
+
+	_ struct{}
 }
 
 // An Operator processes events on a host. Its input rate is the sum over its
@@ -36,6 +40,8 @@ type Operator struct {
 	Selectivity float64        // events out per event in; 0 means 1
 	SizeRatio   float64        // output event size over input event size; 0 means 1
 	Pin         string         // the host that it must run on, if any
+
+	_ struct{}
 }
 
 // A Stream carries events from a source or an operator to an operator.
@@ -45,6 +51,8 @@ type Stream struct {
 	// rounded to a byte. Each stream out of a fork carries the whole output.
 	Rate      float64
 	EventSize topology.Bytes
+
+	_ struct{}
 }
 
 // Chain returns the application in which source feeds the first operator and

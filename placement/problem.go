@@ -27,6 +27,8 @@ type Options struct {
 	// Allow, if set, says whether an operator may run on a host. It must depend
 	// on nothing but its arguments and be safe to call from several goroutines.
 	Allow func(application, operator string, host topology.Host) bool
+
+	_ struct{}
 }
 
 // A Problem is a valid set of applications on a network. It is immutable and

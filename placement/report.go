@@ -24,7 +24,10 @@ func (s *State) Result() (*Result, error) {
 	}
 	for id := range p.top.Hosts() {
 		host, load, watts := p.top.Host(id), s.Load(id), s.HostPower(id)
-		r.Hosts[id] = HostResult{host.Name, host.Kind, load.Tenants, load.CPU, load.Memory, s.utilization(id), watts}
+		r.Hosts[id] = HostResult{
+			Name: host.Name, Kind: host.Kind, Tenants: load.Tenants,
+			CPU: load.CPU, Memory: load.Memory, Utilization: s.utilization(id), Power: watts,
+		}
 		if !(watts >= 0 && watts <= nanowatts(math.MaxInt64).watts()) {
 			return nil, fmt.Errorf("host %s: its power model gives %g W at utilization %v", host.Name, watts, s.utilization(id))
 		}
@@ -106,7 +109,9 @@ func (s *State) overloadedLinks() (overloaded []LinkResult) {
 	for id := range s.p.top.Links() {
 		if offered[id] > s.p.bandwidth[id]*(1+1e-12) {
 			link := s.p.top.Link(id)
-			overloaded = append(overloaded, LinkResult{link.From, link.To, int(s.flows[id]), offered[id], link.Bandwidth})
+			overloaded = append(overloaded, LinkResult{
+				From: link.From, To: link.To, Streams: int(s.flows[id]), Offered: offered[id], Bandwidth: link.Bandwidth,
+			})
 		}
 	}
 	return overloaded

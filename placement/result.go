@@ -17,6 +17,8 @@ type Result struct {
 	// The model treats bandwidth as a cost and has no queueing, so the latency
 	// of a real stream across one would grow without end.
 	OverloadedLinks []LinkResult
+
+	_ struct{}
 }
 
 // An ApplicationResult is how one application fares.
@@ -31,6 +33,8 @@ type ApplicationResult struct {
 	Breakdown    Breakdown
 	Assignments  []Assignment
 	Streams      []StreamResult // by the operator that they feed, in topological order
+
+	_ struct{}
 }
 
 // A StreamResult is one stream's way through the network. If both of its ends
@@ -42,6 +46,8 @@ type StreamResult struct {
 	Route     []string // the switches, both ends included
 	Delay     time.Duration
 	Bandwidth topology.BitRate // Ω: its smallest share of any link
+
+	_ struct{}
 }
 
 // A HostResult is one host's load and draw.
@@ -53,6 +59,8 @@ type HostResult struct {
 	Memory      topology.Bytes
 	Utilization float64 // of CPU, from 0 to 1
 	Power       power.Watts
+
+	_ struct{}
 }
 
 // A LinkResult is the traffic on one link, both directions together.
@@ -61,6 +69,8 @@ type LinkResult struct {
 	Streams   int
 	Offered   topology.BitRate
 	Bandwidth topology.BitRate
+
+	_ struct{}
 }
 
 // Assignments returns the host of every operator, in the form that [Evaluate] takes.

@@ -13,6 +13,8 @@ import (
 // drawing again while any is left.
 type Storm struct {
 	Seed uint64
+
+	_ struct{}
 }
 
 // Place implements [Placer].

@@ -9,7 +9,7 @@ import (
 // Adaptive is the default policy. It improves on [Spline] in three ways.
 //
 // It uses a message's size: it learns how strongly the ratio follows size, and
-// scales each estimate by how the message compares with its measured neighbours.
+// scales each estimate by how the message compares with its measured neighbors.
 //
 // It explores where that may pay, instead of at every fifth pick. Away from
 // measured messages, the estimate fades into an optimistic guess. It processes

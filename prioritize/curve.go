@@ -7,7 +7,7 @@ import (
 )
 
 // curve is a spline over message indices that keeps the segment last used, since
-// messages are scored in runs of neighbours.
+// messages are scored in runs of neighbors.
 type curve struct {
 	knots    spline.Spline
 	segment  spline.Segment

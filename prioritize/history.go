@@ -48,7 +48,7 @@ func (h *history) processedShare() float64 {
 // ratio returns the mean ratio, weighted by CPU time.
 func (h *history) ratio() float64 { return h.saved / max(h.cpu, minCPU.Seconds()) }
 
-// compare records how a message differed from its measured neighbours.
+// compare records how a message differed from its measured neighbors.
 func (h *history) compare(ratio, nearRatio, size, nearSize float64) {
 	relative := func(a, b float64) float64 { return (a - b) / max(math.Abs(a)+math.Abs(b), 1) }
 	x, y := relative(size, nearSize), relative(math.Abs(ratio), math.Abs(nearRatio))

@@ -19,7 +19,7 @@ type BitRate float64
 
 // Message is what is known of a message before it is processed.
 type Message struct {
-	// Index names the message and is its position in the stream: neighbours are
+	// Index names the message and is its position in the stream: neighbors are
 	// expected to shrink alike. Indices may have gaps and arrive in any order,
 	// but distances matter, so prefer a counter to a timestamp. The range is ±2^52.
 	Index int64

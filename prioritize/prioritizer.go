@@ -19,6 +19,8 @@ type Options struct {
 	// next, or as soon as its processing ends. A failed upload starts the count
 	// again. Zero means no bound; the most is 10^9.
 	MaxPassedOver int
+
+	_ struct{}
 }
 
 // Prioritizer tracks messages from arrival to upload. It forgets a message once
@@ -28,7 +30,7 @@ type Options struct {
 // call NextProcess for each free core and then NextUpload for each free slot:
 // in that order, so that uploaders do not take what was worth processing.
 //
-// With the built-in policies, calls take O(log n) amortised time for n messages.
+// With the built-in policies, calls take O(log n) amortized time for n messages.
 // A Prioritizer is not safe for concurrent use.
 type Prioritizer struct {
 	queue         Queue
@@ -124,7 +126,7 @@ func (p *Prioritizer) Processed(index int64, o Outcome) error {
 }
 
 // ProcessFailed records that a message could not be processed. It becomes Ready
-// to upload as the original, and nothing is learnt from it.
+// to upload as the original, and nothing is learned from it.
 func (p *Prioritizer) ProcessFailed(index int64) error {
 	e, err := p.in(Processing, "ProcessFailed", index)
 	if err != nil {

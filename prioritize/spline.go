@@ -14,6 +14,8 @@ type Spline struct {
 	// ExploreEvery makes every n-th pick explore. Zero means the paper's 5, and
 	// a negative number means never.
 	ExploreEvery int
+
+	_ struct{}
 }
 
 // NewQueue implements [Policy].

@@ -16,7 +16,7 @@ type entry struct {
 // slot is a position in a table, counted from 1. Zero is none.
 type slot uint32
 
-// page holds the slots of neighbouring indices, which are mostly used together.
+// page holds the slots of neighboring indices, which are mostly used together.
 type page [1 << pageBits]slot
 
 const pageBits = 3

@@ -15,12 +15,16 @@ type Spec struct {
 	Switches []Switch
 	Links    []Link
 	Hosts    []Host
+
+	_ struct{}
 }
 
 // A Switch is a node of the network.
 type Switch struct {
 	Name string
 	X, Y float64 // for maps and for siting; routes ignore them
+
+	_ struct{}
 }
 
 // A Link joins two different switches, in both directions. Links may be parallel.
@@ -28,6 +32,8 @@ type Link struct {
 	From, To  string
 	Delay     time.Duration // from 0 to one hour
 	Bandwidth BitRate
+
+	_ struct{}
 }
 
 // A Host is a server attached to a switch. A switch may have several.
@@ -38,6 +44,8 @@ type Host struct {
 	CPU    MIPS   // at most 10^9
 	Memory Bytes
 	Power  power.Model
+
+	_ struct{}
 }
 
 // Within these limits no sum of delays, loads or watts overflows.

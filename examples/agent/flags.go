@@ -20,7 +20,7 @@ import (
 
 const usage = `Usage: agent -url URL -state DIR [flags] FOLDER
 
-Watches FOLDER and uploads its files to a gateway. Grey PNGs may be sent with their
+Watches FOLDER and uploads its files to a gateway. Gray PNGs may be sent with their
 dark border blackened, which is lossy; -cores 0 sends every file as it is.
 Credentials come from EDGESCHED_USER and EDGESCHED_PASSWORD.
 An interrupt delivers what is there and exits; a second one, or SIGTERM, stops at once.

@@ -45,7 +45,7 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	f.Func("tags", "accept only the tags in this `LIST`, such as tem,sem (default all)", c.addTags)
 	f.Func("max-mib", "refuse a file above `N` MiB (default 4096)", c.setMaxMiB)
 	f.DurationVar(&c.options.Timeout, "timeout", time.Minute, "drop an upload that sends nothing for this `TIME`")
-	f.Func("floodfill", "flood-fill the grey PNGs that arrive raw, below `THRESHOLD` (the paper's is 30); this is lossy", c.setFloodfill)
+	f.Func("floodfill", "flood-fill the gray PNGs that arrive raw, below `THRESHOLD` (the paper's is 30); this is lossy", c.setFloodfill)
 
 	switch err := cli.Parse(f, args, usage, help); {
 	case err != nil:

@@ -17,7 +17,7 @@ import (
 
 // The specimen lies on a honeycomb grid. Lengths are in widths of an image.
 const (
-	cellPitch = 3.0 // between the centres of neighbouring cells
+	cellPitch = 3.0 // between the centers of neighboring cells
 	barWidth  = 0.8
 	stageStep = 0.08 // between one image and the next
 )
@@ -70,7 +70,7 @@ func micrograph(size int, left, top float64, noise *rand.PCG) *image.Gray {
 }
 
 // onBar folds a point into the quarter of the pattern's tile, which has a cell's
-// centre at each of two opposite corners.
+// center at each of two opposite corners.
 func onBar(x, y float64) bool {
 	const sin60 = 0.8660254037844386
 	const width, height = cellPitch, 2 * sin60 * cellPitch

@@ -56,8 +56,8 @@ func TestAViewIsDarkOnABarAndBrightInACell(t *testing.T) {
 		dark bool
 	}{{0, 0, false}, {1.5, 0, true}, {-3, 0, false}, {1.5, 2.6, false}, {0.75, 1.3, true}, {0, -2.6, true}} {
 		img := micrograph(8, c.x-0.5, c.y-0.5, rand.NewPCG(1, 2))
-		if centre := img.GrayAt(4, 4).Y; centre < 30 != c.dark {
-			t.Errorf("the view of (%v, %v) has %d at its centre", c.x, c.y, centre)
+		if center := img.GrayAt(4, 4).Y; center < 30 != c.dark {
+			t.Errorf("the view of (%v, %v) has %d at its center", c.x, c.y, center)
 		}
 	}
 }

@@ -29,6 +29,8 @@ var (
 type Placer struct {
 	// Search finds the placement to start from. It must not set a ViolationPrice.
 	Search search.Placer
+
+	_ struct{}
 }
 
 // A Solution is the best placement found, and how good any can be.
@@ -39,6 +41,8 @@ type Solution struct {
 	// Bound says that no placement has fewer than its violations, and that none
 	// with so many draws less than its power. If Proven, it is Result's score.
 	Bound placement.Score
+
+	_ struct{}
 }
 
 // Solve searches until it has a proof or ctx ends. The end of ctx is an error

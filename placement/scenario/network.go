@@ -17,12 +17,16 @@ import (
 type NetworkOptions struct {
 	DelayUnit     time.Duration
 	BandwidthUnit topology.BitRate
+
+	_ struct{}
 }
 
 // A Network is the switches and links of a file, for [GenerateOptions.Network].
 type Network struct {
 	Spec  topology.Spec
 	Notes []string // what had to be assumed, a line each, to show to the user
+
+	_ struct{}
 }
 
 // ReadNetwork reads only the switches and links of a file of either format that

@@ -29,6 +29,8 @@ type GenerateOptions struct {
 	// chains at every occupancy. Zero means the paper's 5000 events per second,
 	// which fill about 44%.
 	Occupancy float64
+
+	_ struct{}
 }
 
 const (

@@ -17,6 +17,8 @@ type Scenario struct {
 	Description  string // free text for people
 	Network      topology.Spec
 	Applications []placement.Application
+
+	_ struct{}
 }
 
 // Problem checks the scenario and builds its problem, on a new topology that has

@@ -18,12 +18,16 @@ type ReplaceOptions struct {
 	MaxMoves *int
 	// MovePrice is the watts that a move must save to be worth making.
 	MovePrice power.Watts
+
+	_ struct{}
 }
 
 // A Replacement is a placement, and how to get to it from an earlier one.
 type Replacement struct {
 	Result *placement.Result
 	Moves  []Move // in the earlier result's order
+
+	_ struct{}
 }
 
 // A Move takes an operator from one host to another.
@@ -33,6 +37,8 @@ type Move struct {
 	// Forced says that the operator could not have stayed, whatever the others
 	// did: its host is gone, cut off, ruled out or too small, or its pin changed.
 	Forced bool
+
+	_ struct{}
 }
 
 // Replace places a changed problem, starting from the result of an earlier one.
@@ -73,7 +79,9 @@ func (pl Placer) Replace(ctx context.Context, p *placement.Problem, earlier *pla
 		if op, stays := p.FindOperator(a.Application, a.Operator); stays {
 			host, _ := best.state.Host(op)
 			if to := j.top.Host(host).Name; to != a.Host {
-				r.Moves = append(r.Moves, Move{a.Application, a.Operator, a.Host, to, j.home[op] == nowhere})
+				r.Moves = append(r.Moves, Move{
+					Application: a.Application, Operator: a.Operator, From: a.Host, To: to, Forced: j.home[op] == nowhere,
+				})
 			}
 		}
 	}

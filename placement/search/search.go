@@ -28,6 +28,8 @@ type Placer struct {
 	// ViolationPrice, if not zero, ranks placements by watts plus this much per
 	// violation. Otherwise they rank by violations, then watts.
 	ViolationPrice power.Watts
+
+	_ struct{}
 }
 
 // Place implements [placement.Placer]. If ctx ends once it has found a

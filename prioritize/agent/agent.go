@@ -176,6 +176,8 @@ type Stats struct {
 	OriginalBytes  int64 // The size of the delivered files' originals.
 	DeliveredBytes int64 // The size in which they were delivered.
 	SentBytes      int64 // All bytes given to the uploader, failed attempts too.
+
+	_ struct{}
 }
 
 // Stats returns the progress so far.

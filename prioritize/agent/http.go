@@ -23,6 +23,8 @@ type HTTPOptions struct {
 	// Transport carries the requests, for instance with a private certificate
 	// authority. Nil means one that follows the environment's proxy settings.
 	Transport http.RoundTripper
+
+	_ struct{}
 }
 
 // HTTPUploader is the [Uploader] for HASTE's protocol.

@@ -72,6 +72,8 @@ type Options struct {
 	// Logger is told of trouble at level Warn, of recovery at Info and of each
 	// delivery at Debug. Nil means silence.
 	Logger *slog.Logger
+
+	_ struct{}
 }
 
 const (

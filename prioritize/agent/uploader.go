@@ -45,4 +45,6 @@ type Upload struct {
 	Processed bool
 	// OriginalSHA256 is the original's digest: SHA256 again, unless Processed.
 	OriginalSHA256 [sha256.Size]byte
+
+	_ struct{}
 }

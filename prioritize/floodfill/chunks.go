@@ -14,8 +14,8 @@ const (
 	headerSize  = len(headerStart) + 13 + 4 // with the fields and their checksum
 )
 
-// greySize returns the dimensions of an 8- or 16-bit grey PNG from its start.
-func greySize(start []byte) (width, height uint32, grey bool) {
+// graySize returns the dimensions of an 8- or 16-bit gray PNG from its start.
+func graySize(start []byte) (width, height uint32, gray bool) {
 	if len(start) < headerSize || !bytes.HasPrefix(start, []byte(headerStart)) {
 		return 0, 0, false
 	}

@@ -40,14 +40,14 @@ type Operator struct {
 	_ struct{}
 }
 
-// Process fills the 8- or 16-bit grey PNG in src and writes it to dst with its
+// Process fills the 8- or 16-bit gray PNG in src and writes it to dst with its
 // depth and its other chunks, such as text and resolution.
 //
-// Anything else is copied byte for byte. So is a grey PNG with nothing to fill,
+// Anything else is copied byte for byte. So is a gray PNG with nothing to fill,
 // or with a chunk that an edit could invalidate, such as transparency or
 // animation.
 //
-// A grey PNG is an error, with nothing written, if it is damaged; if it is
+// A gray PNG is an error, with nothing written, if it is damaged; if it is
 // above MaxPixels, 2^20 pixels a side or 1 GiB; or if it has 8 bits and the
 // threshold is above 255, which would turn it all black.
 func (o Operator) Process(ctx context.Context, dst io.Writer, src io.Reader) error {
@@ -62,8 +62,8 @@ func (o Operator) process(ctx context.Context, dst io.Writer, src *bufio.Reader)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	width, height, grey := greySize(start)
-	if !grey {
+	width, height, gray := graySize(start)
+	if !gray {
 		_, err := src.WriteTo(dst)
 		return err
 	}

@@ -56,7 +56,7 @@ func header(width, height uint32, depth, interlace byte) []byte {
 	return append([]byte("\x89PNG\r\n\x1a\n"), chunk("IHDR", string(append(fields, depth, 0, 0, 0, interlace)))...)
 }
 
-// assemble makes a grey PNG of a kind that image/png does not write.
+// assemble makes a gray PNG of a kind that image/png does not write.
 func assemble(header []byte, rows ...byte) []byte {
 	var pixels strings.Builder
 	z := zlib.NewWriter(&pixels)
@@ -132,17 +132,17 @@ func TestProcessFillsAnInterlacedImage(t *testing.T) {
 }
 
 func TestProcessPassesTheRestThrough(t *testing.T) {
-	grey := encode(t, smallGrid())
+	gray := encode(t, smallGrid())
 	for name, file := range map[string][]byte{
 		"empty":           {},
 		"text":            []byte(strings.Repeat("not an image\n", 1000)),
-		"signature alone": grey[:8],
+		"signature alone": gray[:8],
 		"color":           encode(t, image.NewRGBA(image.Rect(0, 0, 4, 4))),
-		"4-bit grey":      assemble(header(2, 1, 4, 0), 0, 0x1f),
+		"4-bit gray":      assemble(header(2, 1, 4, 0), 0, 0x1f),
 		"nothing to fill": encode(t, paint8(9, 9, func(int, int) int { return 30 })),
-		"transparency":    withChunk(grey, chunk("tRNS", "\x00\x00")),
-		"animation":       withChunk(grey, chunk("acTL", "\x00\x00\x00\x01\x00\x00\x00\x00")),
-		"unsafe to copy":  withChunk(grey, chunk("prIV", "offsets")),
+		"transparency":    withChunk(gray, chunk("tRNS", "\x00\x00")),
+		"animation":       withChunk(gray, chunk("acTL", "\x00\x00\x00\x01\x00\x00\x00\x00")),
+		"unsafe to copy":  withChunk(gray, chunk("prIV", "offsets")),
 	} {
 		if out, err := process(floodfill.Operator{}, file); err != nil || !bytes.Equal(out, file) {
 			t.Errorf("%s: changed, or error %v", name, err)
@@ -151,9 +151,9 @@ func TestProcessPassesTheRestThrough(t *testing.T) {
 }
 
 func TestProcessRefuses(t *testing.T) {
-	grey := encode(t, smallGrid())
-	flipped := bytes.Clone(grey)
-	flipped[len(grey)/2]++
+	gray := encode(t, smallGrid())
+	flipped := bytes.Clone(gray)
+	flipped[len(gray)/2]++
 	for _, c := range []struct {
 		name string
 		op   floodfill.Operator
@@ -163,12 +163,12 @@ func TestProcessRefuses(t *testing.T) {
 		{name: "many pixels", file: header(20000, 20000, 8, 0), want: "20000×20000"},
 		{name: "overflowing", file: header(1<<32-1, 1<<32-1, 16, 0), want: "4294967295×"},
 		{name: "one long side", file: header(1, 1<<21, 8, 0), want: "a side"},
-		{name: "own limit", op: floodfill.Operator{MaxPixels: 7199}, file: grey, want: "7199"},
-		{name: "half written", file: grey[:len(grey)/2], want: "cut short"},
+		{name: "own limit", op: floodfill.Operator{MaxPixels: 7199}, file: gray, want: "7199"},
+		{name: "half written", file: gray[:len(gray)/2], want: "cut short"},
 		{name: "damaged", file: flipped, want: "floodfill: "},
 		{name: "no pixels", file: append(header(1, 1, 8, 0), chunk("IEND", "")...), want: "no pixel data"},
-		{name: "split pixels", file: withChunk(grey, append(chunk("IDAT", ""), chunk("tEXt", "a\x00b")...)), want: "resumes"},
-		{name: "16-bit threshold", op: floodfill.Operator{Threshold: 256}, file: grey, want: "8-bit"},
+		{name: "split pixels", file: withChunk(gray, append(chunk("IDAT", ""), chunk("tEXt", "a\x00b")...)), want: "resumes"},
+		{name: "16-bit threshold", op: floodfill.Operator{Threshold: 256}, file: gray, want: "8-bit"},
 	} {
 		out, err := process(c.op, c.file)
 		if err == nil || !strings.Contains(err.Error(), c.want) || len(out) > 0 {
@@ -178,16 +178,16 @@ func TestProcessRefuses(t *testing.T) {
 }
 
 func TestProcessReportsReadErrorsAndCancellation(t *testing.T) {
-	grey, broken := encode(t, smallGrid()), errors.New("broken disk")
+	gray, broken := encode(t, smallGrid()), errors.New("broken disk")
 	for _, good := range []int{0, 100} {
-		src := io.MultiReader(bytes.NewReader(grey[:good]), iotest.ErrReader(broken))
+		src := io.MultiReader(bytes.NewReader(gray[:good]), iotest.ErrReader(broken))
 		if err := (floodfill.Operator{}).Process(t.Context(), io.Discard, src); !errors.Is(err, broken) {
 			t.Errorf("read error after %d bytes: got %v", good, err)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := (floodfill.Operator{}).Process(ctx, io.Discard, bytes.NewReader(grey)); !errors.Is(err, context.Canceled) {
+	if err := (floodfill.Operator{}).Process(ctx, io.Discard, bytes.NewReader(gray)); !errors.Is(err, context.Canceled) {
 		t.Errorf("canceled: got %v", err)
 	}
 }

@@ -61,7 +61,7 @@ func (s *store) makeFolder(parent, part string) (string, error) {
 }
 
 // choosePath returns the first path that is free or holds this very content.
-// Asking the file system covers those that ignore case or normalise Unicode.
+// Asking the file system covers those that ignore case or normalize Unicode.
 func (s *store) choosePath(dir, part string, content *staged) (name string, held bool, err error) {
 	mark := fmt.Sprintf("%x", content.digest[:4])
 	for taken := 0; ; taken++ {

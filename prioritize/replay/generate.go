@@ -31,6 +31,8 @@ type GenerateOptions struct {
 	Shape    Shape // Microscope by default.
 	Messages int   // 759 by default, as in the paper; at most 5 million.
 	Seed     uint64
+
+	_ struct{}
 }
 
 // The scale of the paper's experiment.
@@ -94,7 +96,7 @@ func Generate(opts *GenerateOptions) (Trace, error) {
 // grid of random pitch, angle and offset.
 func honeycomb(rng *rand.Rand) func(int) float64 {
 	const columns = 60
-	pitch := 20 + 30*rng.Float64() // Between cell centres, in images.
+	pitch := 20 + 30*rng.Float64() // Between cell centers, in images.
 	angle := 2 * math.Pi * rng.Float64()
 	x0, y0 := pitch*rng.Float64(), pitch*rng.Float64()
 	return func(i int) float64 {
@@ -102,7 +104,7 @@ func honeycomb(rng *rand.Rand) func(int) float64 {
 		if row%2 == 1 {
 			column = columns - 1 - column
 		}
-		// Three plane waves at 60° sum to 3 at cell centres and -1.5 at corners.
+		// Three plane waves at 60° sum to 3 at cell centers and -1.5 at corners.
 		openness := 0.0
 		for k := range 3 {
 			sin, cos := math.Sincos(angle + float64(k)*math.Pi/3)

@@ -20,6 +20,8 @@ type Node struct {
 	// DeadTime is how long each upload holds its slot before it starts to send,
 	// as for a handshake.
 	DeadTime time.Duration
+
+	_ struct{}
 }
 
 func (n Node) slots() int {

@@ -15,6 +15,8 @@ type Options struct {
 	MaxPassedOver int
 	// KeepEvents asks for [Result.Events].
 	KeepEvents bool
+
+	_ struct{}
 }
 
 // Result is what a run measured.
@@ -29,6 +31,8 @@ type Result struct {
 	Latencies []time.Duration
 	// Events are all changes of state in order, if [Options.KeepEvents] is set.
 	Events []Event
+
+	_ struct{}
 }
 
 // Event is one message's change of state in a run.

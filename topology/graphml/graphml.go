@@ -26,6 +26,8 @@ type Options struct {
 	DelayUnit time.Duration
 	// BandwidthUnit is what a bandwidth of 1 means. Zero means 1 Mbit/s.
 	BandwidthUnit topology.BitRate
+
+	_ struct{}
 }
 
 // A Network is what a file holds.
@@ -34,6 +36,8 @@ type Network struct {
 	// Geographic says that the switches' X and Y are degrees east and north.
 	Geographic bool
 	Notes      []string // what had to be assumed, a line for each kind, to show to the user
+
+	_ struct{}
 }
 
 // Read reads a file of at most 64 MiB that holds one graph. Nil options are the

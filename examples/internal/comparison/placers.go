@@ -45,7 +45,7 @@ func Names() string {
 	return strings.Join(names, ", ")
 }
 
-// Rank returns a placer's place among all, which keeps its colour the same in every figure.
+// Rank returns a placer's place among all, which keeps its color the same in every figure.
 func Rank(name string) int {
 	return slices.IndexFunc(placers, func(p Placer) bool { return strings.EqualFold(p.Name, name) })
 }

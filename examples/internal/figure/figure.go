@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Okabe and Ito's palette, which stays distinct under colour blindness, and two
-// greys for context.
+// Okabe and Ito's palette, which stays distinct under color blindness, and two
+// grays for context.
 var (
 	Blue       = color.RGBA{0x00, 0x72, 0xb2, 0xff}
 	Orange     = color.RGBA{0xe6, 0x9f, 0x00, 0xff}
@@ -30,11 +30,11 @@ var (
 	seriesHues = [...]color.Color{Blue, Orange, Green, Vermilion, Purple, SkyBlue, Black, Yellow}
 )
 
-// Color returns the colour of the i-th series. Colours repeat after eight.
+// Color returns the color of the i-th series. Colors repeat after eight.
 func Color(i int) color.Color { return seriesHues[i%len(seriesHues)] }
 
-// Glyph returns the marker of the i-th series, which differs from its neighbours
-// in shape as well as colour.
+// Glyph returns the marker of the i-th series, which differs from its neighbors
+// in shape as well as color.
 func Glyph(i int) draw.GlyphStyle {
 	shapes := [...]draw.GlyphDrawer{
 		draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.CrossGlyph{},

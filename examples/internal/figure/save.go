@@ -73,7 +73,7 @@ func (f Figure) Save(path string) error {
 	return os.WriteFile(path, text, 0o666)
 }
 
-// drawLegend draws centred rows of entries at the foot of c, and returns the rest.
+// drawLegend draws centered rows of entries at the foot of c, and returns the rest.
 func (f Figure) drawLegend(c draw.Canvas) draw.Canvas {
 	style := Style(10)
 	style.YAlign = draw.YCenter

@@ -93,7 +93,7 @@ func (m chart) drawSwitches(c pen) {
 	c.Fill(switches)
 }
 
-// routeStyle tells the two kinds apart by dashes and width as well as colour, so
+// routeStyle tells the two kinds apart by dashes and width as well as color, so
 // that both show on a link that they share.
 func routeStyle(violated bool, unit vg.Length) draw.LineStyle {
 	if violated {

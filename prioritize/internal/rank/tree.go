@@ -98,7 +98,7 @@ func (t *Tree) delete(b *branch, key int64) {
 	b.summarize()
 }
 
-// compact drops b's i-th branch if it is empty, or merges it with a neighbour if
+// compact drops b's i-th branch if it is empty, or merges it with a neighbor if
 // one node has room for both, so that nodes stay well filled.
 func (t *Tree) compact(b *branch, i int) {
 	if b.branches[i].len() == 0 {
