@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -38,8 +39,10 @@ type Problem struct {
 	options Options
 	paper   bool // options.Latency is latency.Paper, which State then calls directly
 
+	bandwidth      []topology.BitRate // by link
+	leastBandwidth topology.BitRate
+
 	hosts     []host
-	bandwidth []topology.BitRate // by link
 	apps      []application
 	operators []operator
 	streams   []StreamInfo // those into one operator are consecutive
@@ -118,6 +121,7 @@ func NewProblem(top *topology.Topology, apps []Application, options *Options) (*
 	}
 	for id := range top.Links() {
 		p.bandwidth[id] = top.Link(id).Bandwidth
+		p.leastBandwidth = min(p.bandwidth[id], cmp.Or(p.leastBandwidth, p.bandwidth[id]))
 	}
 	if err := p.compile(apps); err != nil {
 		return nil, err

@@ -62,9 +62,9 @@ func (s *State) survey(v *sight, yield func(*sighting) bool) bool {
 		share := shareRange{unlimited, unlimited}
 		if at.Hops > 0 {
 			share = shares[at.Previous]
-			share.most = min(share.most, s.linkShare(at.Link, 1))
+			share.most = s.narrow(share.most, at.Link, 1)
 			if v.ownFlows > 1 {
-				share.least = min(share.least, s.linkShare(at.Link, v.ownFlows))
+				share.least = s.narrow(share.least, at.Link, v.ownFlows)
 			}
 		}
 		shares[at.Switch] = share
@@ -76,4 +76,13 @@ func (s *State) survey(v *sight, yield func(*sighting) bool) bool {
 		}
 	}
 	return true
+}
+
+// narrow carries a share across a link. Far out, few links could narrow it at any
+// bandwidth, and not looking theirs up spares a cache miss.
+func (s *State) narrow(share topology.BitRate, link topology.LinkID, extraFlows int32) topology.BitRate {
+	if s.p.leastBandwidth/topology.BitRate(s.flows[link]+extraFlows) >= share {
+		return share
+	}
+	return lesser(share, s.linkShare(link, extraFlows))
 }
