@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 )
 
 // Okabe and Ito's palette, which stays distinct under color blindness, and two
@@ -32,16 +31,6 @@ var (
 
 // Color returns the color of the i-th series. Colors repeat after eight.
 func Color(i int) color.Color { return seriesHues[i%len(seriesHues)] }
-
-// Glyph returns the marker of the i-th series, which differs from its neighbors
-// in shape as well as color.
-func Glyph(i int) draw.GlyphStyle {
-	shapes := [...]draw.GlyphDrawer{
-		draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.CrossGlyph{},
-		draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{},
-	}
-	return draw.GlyphStyle{Color: Color(i), Radius: 3, Shape: shapes[i%len(shapes)]}
-}
 
 // Style returns the style of text at a size in points.
 func Style(size vg.Length) text.Style {
