@@ -68,13 +68,6 @@ func (t *Topology) treeBeyond(from SwitchID, size int) *tree {
 	return t.grow(from, from, size)
 }
 
-func (t *Topology) wholeTree(from SwitchID) *tree {
-	if tree := t.trees.byRoot[from].Load(); tree != nil && tree.complete {
-		return tree
-	}
-	return t.grow(from, from, t.NumSwitches())
-}
-
 // grow caches and returns a tree that reaches to and, if it can, over size switches.
 func (t *Topology) grow(from, to SwitchID, size int) *tree {
 	s := newSearch(t)

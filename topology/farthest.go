@@ -2,6 +2,7 @@ package topology
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -12,12 +13,15 @@ const (
 	landmarkBytes = 64 << 20
 )
 
-// A landmark is a switch's delay to every other, or -1 where there is no route.
-// By the triangle inequality it bounds the delay between any two.
+// A landmark is a switch's delay to every other. By the triangle inequality it
+// bounds the delay between any two.
 type landmark struct {
 	at     SwitchID
-	delays []time.Duration
+	delays []time.Duration // by switch
+	sites  []int32         // the switches that have hosts, farthest first
 }
+
+const noRoute time.Duration = math.MaxInt64
 
 // settles reports whether the way through the landmark shows a and b to be within a delay.
 func (l *landmark) settles(a, b SwitchID, delay time.Duration) bool {
@@ -26,9 +30,9 @@ func (l *landmark) settles(a, b SwitchID, delay time.Duration) bool {
 
 // landmarks only grow. They change how soon an answer comes, never the answer,
 // so one that is lost to a race does not matter.
-type landmarks struct{ atomic.Pointer[[]landmark] }
+type landmarks struct{ atomic.Pointer[[]*landmark] }
 
-func (l *landmarks) all() []landmark {
+func (l *landmarks) all() []*landmark {
 	if known := l.Load(); known != nil {
 		return *known
 	}
@@ -37,50 +41,82 @@ func (l *landmarks) all() []landmark {
 
 // DelayToFarthestHost returns the longest delay from a switch to a host that it
 // can reach, or 0 if it reaches none. The first calls each search the whole
-// network; what they learn settles most later ones in time linear in the hosts.
+// network; what they learn settles most later ones from the outermost hosts alone.
 func (t *Topology) DelayToFarthestHost(from SwitchID) time.Duration {
-	known := slices.DeleteFunc(slices.Clone(t.landmarks.all()), func(l landmark) bool { return l.delays[from] < 0 })
+	var known []*landmark
 	var farthest time.Duration
-	for _, l := range known {
-		if len(t.hostsAt(l.at)) > 0 {
-			farthest = max(farthest, l.delays[from])
+	for _, l := range t.landmarks.all() {
+		if l.delays[from] != noRoute {
+			if known = append(known, l); len(t.hostsAt(l.at)) > 0 {
+				farthest = max(farthest, l.delays[from])
+			}
 		}
 	}
-	doubtful := t.perhapsBeyond(farthest, from, known)
-	if doubtful == nil {
+	if known != nil && allWithin(farthest, from, known) {
 		return farthest
 	}
 	own := t.survey(from)
-	worst := slices.MaxFunc(doubtful, func(a, b SwitchID) int { return cmp.Compare(own[a], own[b]) })
-	t.survey(worst)
-	return max(farthest, own[worst])
+	if own.radius() > farthest {
+		t.survey(SwitchID(own.sites[0]))
+	}
+	return own.radius()
 }
 
-// perhapsBeyond returns the hosts' switches that no landmark shows to be within a delay.
-func (t *Topology) perhapsBeyond(delay time.Duration, from SwitchID, known []landmark) (doubtful []SwitchID) {
-	for _, host := range t.hosts {
-		at := t.switchOf[host]
-		if len(known) > 0 && known[0].settles(from, at, delay) || !t.Connected(from, at) {
+// radius returns the delay to the farthest host.
+func (l *landmark) radius() time.Duration {
+	if len(l.sites) == 0 {
+		return 0
+	}
+	return l.delays[l.sites[0]]
+}
+
+// allWithin reports whether some landmark shows each host to be within a delay.
+// The one with the tightest bound picks the hosts that are in doubt.
+func allWithin(delay time.Duration, from SwitchID, known []*landmark) bool {
+	guide := slices.MinFunc(known, func(a, b *landmark) int {
+		return cmp.Compare(a.delays[from]-b.delays[from], b.radius()-a.radius())
+	})
+	for _, site := range guide.sites {
+		settles := func(l *landmark) bool { return l.settles(from, SwitchID(site), delay) }
+		if settles(guide) {
+			break
+		}
+		i := slices.IndexFunc(known, settles)
+		if i < 0 {
+			return false
+		}
+		known[0], known[i] = known[i], known[0] // It may well settle the next host too.
+	}
+	return true
+}
+
+// survey makes a landmark of a switch, and keeps it if there is room. It is
+// Dijkstra's algorithm for delays alone, which costs far less than for routes.
+func (t *Topology) survey(from SwitchID) *landmark {
+	l := &landmark{at: from, delays: slices.Repeat([]time.Duration{noRoute}, t.NumSwitches()), sites: make([]int32, 0, t.NumHosts())}
+	s := newSearch(t)
+	defer s.release()
+	f, delays := &s.frontier, l.delays
+	delays[from], f.now = 0, 0
+	for f.push(entry{to: int32(from)}); f.occupied != 0; {
+		e := f.pop()
+		if e.delay != delays[e.to] {
 			continue
 		}
-		if i := slices.IndexFunc(known, func(l landmark) bool { return l.settles(from, at, delay) }); i < 0 {
-			doubtful = append(doubtful, at)
-		} else {
-			known[0], known[i] = known[i], known[0] // It will likely settle the next host too.
+		if len(t.hostsAt(SwitchID(e.to))) > 0 {
+			l.sites = append(l.sites, e.to)
+		}
+		for _, a := range t.arcsFrom(SwitchID(e.to)) {
+			if delay := e.delay + a.delay; delay < delays[a.to] {
+				delays[a.to] = delay
+				f.push(entry{delay, a.to})
+			}
 		}
 	}
-	return doubtful
-}
-
-// survey returns the delays from a switch, and keeps them if there is room.
-func (t *Topology) survey(from SwitchID) []time.Duration {
-	delays := slices.Repeat([]time.Duration{-1}, t.NumSwitches())
-	for _, s := range t.wholeTree(from).steps {
-		delays[s.to] = s.delay
-	}
-	if known := t.landmarks.all(); len(known) < min(maxLandmarks, landmarkBytes/8/len(delays)) {
-		known = append(slices.Clip(known), landmark{from, delays})
+	slices.Reverse(l.sites)
+	if known := t.landmarks.all(); len(known) < min(maxLandmarks, landmarkBytes/(8*len(delays)+4*cap(l.sites))) {
+		known = append(slices.Clip(known), l)
 		t.landmarks.Store(&known)
 	}
-	return delays
+	return l
 }

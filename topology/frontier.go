@@ -34,6 +34,19 @@ func (f *frontier) take(i int) []entry {
 	return entries
 }
 
+// pop removes an entry of the least delay. The frontier must not be empty.
+func (f *frontier) pop() entry {
+	if len(f.buckets[0]) == 0 {
+		f.advance()
+	}
+	last := len(f.buckets[0]) - 1
+	e := f.buckets[0][last]
+	if f.buckets[0] = f.buckets[0][:last]; last == 0 {
+		f.occupied &^= 1
+	}
+	return e
+}
+
 // advance moves now on to the least delay. Bucket 0 must be empty, and some other not.
 func (f *frontier) advance() {
 	entries := f.take(bits.TrailingZeros64(f.occupied))
