@@ -11,6 +11,7 @@ import (
 const (
 	maxLandmarks  = 128
 	landmarkBytes = 64 << 20
+	fewSites      = 2
 )
 
 // A landmark is a switch's delay to every other. By the triangle inequality it
@@ -52,7 +53,12 @@ func (t *Topology) DelayToFarthestHost(from SwitchID) time.Duration {
 			}
 		}
 	}
-	if known != nil && allWithin(farthest, from, known) {
+	// A host that is in doubt from here will be so from elsewhere too, so a few
+	// make better landmarks than this switch does.
+	if doubtful, few := perhapsBeyond(farthest, from, known); few {
+		for _, site := range doubtful {
+			farthest = max(farthest, t.survey(site).delays[from])
+		}
 		return farthest
 	}
 	own := t.survey(from)
@@ -70,9 +76,12 @@ func (l *landmark) radius() time.Duration {
 	return l.delays[l.sites[0]]
 }
 
-// allWithin reports whether some landmark shows each host to be within a delay.
-// The one with the tightest bound picks the hosts that are in doubt.
-func allWithin(delay time.Duration, from SwitchID, known []*landmark) bool {
+// perhapsBeyond returns the sites that no landmark shows to be within a delay,
+// if they are few. The landmark with the tightest bound settles all but the outermost.
+func perhapsBeyond(delay time.Duration, from SwitchID, known []*landmark) (doubtful []SwitchID, few bool) {
+	if known == nil {
+		return nil, false
+	}
 	guide := slices.MinFunc(known, func(a, b *landmark) int {
 		return cmp.Compare(a.delays[from]-b.delays[from], b.radius()-a.radius())
 	})
@@ -81,13 +90,13 @@ func allWithin(delay time.Duration, from SwitchID, known []*landmark) bool {
 		if settles(guide) {
 			break
 		}
-		i := slices.IndexFunc(known, settles)
-		if i < 0 {
-			return false
+		if i := slices.IndexFunc(known, settles); i >= 0 {
+			known[0], known[i] = known[i], known[0] // It may well settle the next site too.
+		} else if doubtful = append(doubtful, SwitchID(site)); len(doubtful) > fewSites {
+			return nil, false
 		}
-		known[0], known[i] = known[i], known[0] // It may well settle the next host too.
 	}
-	return true
+	return doubtful, true
 }
 
 // survey makes a landmark of a switch, and keeps it if there is room. It is
