@@ -32,12 +32,16 @@ type Flow struct {
 
 // A Task is an operator on its host.
 type Task struct {
-	Rate    float64 // events per second
-	Work    float64 // millions of instructions per event
-	Host    topology.HostID
-	CPU     topology.MIPS // the host's capacity
-	Load    topology.MIPS // what its operators demand, this one included
-	Tenants int           // how many they are
+	Application, Operator string
+	Rate                  float64 // events per second
+	Work                  float64 // millions of instructions per event
+
+	Host, HostKind string
+	CPU            topology.MIPS // the host's capacity
+	// Load is what the host's operators demand, this one included. It may pass
+	// CPU, since a placer may try what does not fit.
+	Load    topology.MIPS
+	Tenants int // how many they are
 }
 
 // Paper is the model of the Lapse paper.

@@ -33,7 +33,7 @@ type Options struct {
 }
 
 // A Problem is a valid set of applications on a network. It is immutable and
-// safe to share between goroutines.
+// safe to share between goroutines. Make one with [NewProblem].
 type Problem struct {
 	top     *topology.Topology
 	options Options
@@ -110,7 +110,7 @@ func NewProblem(top *topology.Topology, apps []Application, options *Options) (*
 	if options != nil {
 		p.options = *options
 	}
-	if p.options.Latency == nil {
+	if _, toPaper := p.options.Latency.(*latency.Paper); toPaper || p.options.Latency == nil {
 		p.options.Latency = latency.Paper{}
 	}
 	_, p.paper = p.options.Latency.(latency.Paper)

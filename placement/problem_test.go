@@ -26,6 +26,7 @@ func TestNewProblemNamesEveryMistake(t *testing.T) {
 		`application #1: it has no name`:                    func(_ *C, a *A) { a.Name = "" },
 		`application "cam": the name is used twice`:         func(c *C, a *A) { c.Apps = append(c.Apps, *a) },
 		`SLA 0s is not positive`:                            func(_ *C, a *A) { a.SLA = 0 },
+		`it has no streams; placement.Chain`:                func(_ *C, a *A) { a.Streams = nil },
 		`it has no operators`:                               func(_ *C, a *A) { a.Operators = nil },
 		`operator "source": the name is used twice`:         func(_ *C, a *A) { a.Operators[0].Name = "source" },
 		`operator #2: it has no name`:                       func(_ *C, a *A) { a.Operators[1].Name = "" },

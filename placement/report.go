@@ -26,7 +26,7 @@ func (s *State) Result() (*Result, error) {
 		host, load, watts := p.top.Host(id), s.Load(id), s.HostPower(id)
 		r.Hosts[id] = HostResult{
 			Name: host.Name, Kind: host.Kind, Tenants: load.Tenants,
-			CPU: load.CPU, Memory: load.Memory, Utilization: s.utilization(id), Power: watts,
+			CPUUsed: load.CPU, MemoryUsed: load.Memory, Utilization: s.utilization(id), Power: watts,
 		}
 		if !(watts >= 0 && watts <= nanowatts(math.MaxInt64).watts()) {
 			return nil, fmt.Errorf("host %s: its power model gives %g W at utilization %v", host.Name, watts, s.utilization(id))

@@ -55,8 +55,8 @@ type HostResult struct {
 	Name        string
 	Kind        string
 	Tenants     int // the number of operators
-	CPU         topology.MIPS
-	Memory      topology.Bytes
+	CPUUsed     topology.MIPS
+	MemoryUsed  topology.Bytes
 	Utilization float64 // of CPU, from 0 to 1
 	Power       power.Watts
 

@@ -33,8 +33,8 @@ func TestResultExplainsAChain(t *testing.T) {
 		}},
 		Hosts: []placement.HostResult{
 			{Name: "ha", Power: 45},
-			{Name: "hb", Tenants: 1, CPU: 500, Memory: 600e3, Utilization: 0.5, Power: 160.5},
-			{Name: "hc", Tenants: 1, CPU: 100, Memory: 600e3, Utilization: 0.1, Power: 68.1},
+			{Name: "hb", Tenants: 1, CPUUsed: 500, MemoryUsed: 600e3, Utilization: 0.5, Power: 160.5},
+			{Name: "hc", Tenants: 1, CPUUsed: 100, MemoryUsed: 600e3, Utilization: 0.1, Power: 68.1},
 		},
 		OverloadedLinks: []placement.LinkResult{{From: "b", To: "c", Streams: 2, Offered: 9.6e6, Bandwidth: 8e6}},
 	}
@@ -166,6 +166,29 @@ func (m constant) Processing(latency.Task) latency.Seconds { return m.processing
 type holed struct{}
 
 func (holed) Power(u float64) power.Watts { return power.Watts(math.Sqrt(u * (u - 1))) }
+
+// accelerated takes no time over one operator on one host.
+type accelerated struct{ latency.Paper }
+
+func (m accelerated) Processing(t latency.Task) latency.Seconds {
+	if t.Application == "cam" && t.Operator == "detect" && t.Host == "hb" && t.HostKind == "gpu" {
+		return 0
+	}
+	return m.Paper.Processing(t)
+}
+
+func TestALatencyModelKnowsWhatRunsWhere(t *testing.T) {
+	c := line()
+	c.Options.Latency, c.Network.Hosts[1].Kind = accelerated{}, "gpu"
+	for host, want := range map[string]time.Duration{"hb": 1 * ms, "hc": 6 * ms} {
+		if got := evaluate(t, c, "ha", host).Applications[0].Breakdown.Processing; got != want {
+			t.Errorf("with detect on %s, processing takes %v; want %v", host, got, want)
+		}
+	}
+	if c.Options.Latency = new(latency.Paper); c.Problem(t).Options().Latency != (latency.Paper{}) {
+		t.Error("a pointer to the paper's model is not taken for it")
+	}
+}
 
 func TestOwnModels(t *testing.T) {
 	c := line()

@@ -11,7 +11,8 @@ import (
 // only its own hosts and routes, and undoing it is exact.
 //
 // A State belongs to one goroutine at a time, even for reading. The exception
-// is [State.Clone], which several may call while none does anything else.
+// is [State.Clone], which several may call while none does anything else. Make
+// one with [NewState].
 type State struct {
 	p      *Problem
 	hostOf []topology.HostID // by operator; nowhere if it is unplaced

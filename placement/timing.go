@@ -96,8 +96,10 @@ func (p *Problem) processing(op *operator, host topology.HostID, l *load) latenc
 	if p.paper {
 		return p.paperProcessing(op, host, l)
 	}
+	h := p.top.Host(host)
 	return usable(p.options.Latency.Processing(latency.Task{
-		Rate: op.Rate, Work: op.Work, Host: host, CPU: p.hosts[host].cpu, Load: l.cpu.mips(), Tenants: l.tenants,
+		Application: p.apps[op.Application].name, Operator: op.Name, Rate: op.Rate, Work: op.Work,
+		Host: h.Name, HostKind: h.Kind, CPU: h.CPU, Load: l.cpu.mips(), Tenants: l.tenants,
 	}))
 }
 

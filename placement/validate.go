@@ -61,6 +61,10 @@ func (c *compiler) check() {
 		c.checkAmount(item, "selectivity", op.Selectivity)
 		c.checkAmount(item, "size ratio", op.SizeRatio)
 	}
+	if len(app.Streams) == 0 && len(app.Sources) > 0 {
+		c.fault("it has no streams; placement.Chain makes those of a chain")
+		return
+	}
 	c.checkStreams()
 }
 

@@ -17,6 +17,13 @@ const minCPU = time.Microsecond
 // BitRate is a bandwidth in bits per second.
 type BitRate float64
 
+// Decimal multiples of a bit per second.
+const (
+	Kbps BitRate = 1e3
+	Mbps BitRate = 1e6
+	Gbps BitRate = 1e9
+)
+
 // Message is what is known of a message before it is processed.
 type Message struct {
 	// Index names the message and is its position in the stream: neighbors are

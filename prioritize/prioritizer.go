@@ -31,7 +31,7 @@ type Options struct {
 // in that order, so that uploaders do not take what was worth processing.
 //
 // With the built-in policies, calls take O(log n) amortized time for n messages.
-// A Prioritizer is not safe for concurrent use.
+// Make one with [New]; it is not safe for concurrent use.
 type Prioritizer struct {
 	queue         Queue
 	entries       *table

@@ -23,10 +23,10 @@ func join(left, right Knot) Segment {
 
 // Ends returns the knots at the ends of the piece. Beyond the spline's outer
 // knots, the missing end has an infinite X.
-func (s *Segment) Ends() (left, right Knot) { return s.left, s.right }
+func (s Segment) Ends() (left, right Knot) { return s.left, s.right }
 
 // At returns the value of the piece at x, or of its nearer end if x is outside.
-func (s *Segment) At(x float64) float64 {
+func (s Segment) At(x float64) float64 {
 	left, right := s.left, s.right
 	switch {
 	case math.IsNaN(x):

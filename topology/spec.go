@@ -10,7 +10,8 @@ import (
 )
 
 // A Spec describes a network by names. Order matters: it gives the IDs, and it
-// breaks ties between routes and between hosts.
+// breaks ties between routes and between hosts. To save one, use package
+// placement/scenario; encoding/json would lose its power curves.
 type Spec struct {
 	Switches []Switch
 	Links    []Link

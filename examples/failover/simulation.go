@@ -87,7 +87,7 @@ func (s *simulation) replace(ctx context.Context) ([]search.Move, error) {
 	if err != nil {
 		return nil, err
 	}
-	replaced, err := s.placer.Replace(ctx, problem, s.running, &search.ReplaceOptions{MovePrice: movePrice})
+	replaced, err := s.placer.Replace(ctx, problem, s.running, &search.ReplaceOptions{SavePower: true, MovePrice: movePrice})
 	if err != nil {
 		return nil, err
 	}

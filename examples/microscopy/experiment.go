@@ -39,7 +39,7 @@ type result struct {
 
 type measures struct {
 	Latency   float64 `json:"mean_latency_s"`
-	BytesSent float64 `json:"bytes_sent"`
+	SentBytes float64 `json:"bytes_sent"`
 	Processed float64 `json:"processed"`
 	makespans []float64
 }
@@ -77,14 +77,14 @@ func (e *experiment) measure(r *result) error {
 			return err
 		}
 		m.makespans = append(m.makespans, run.Makespan.Seconds())
-		m.BytesSent += float64(run.BytesSent)
+		m.SentBytes += float64(run.SentBytes)
 		m.Processed += float64(run.Processed)
 		for _, latency := range run.Latencies {
 			m.Latency += latency.Seconds() / float64(len(e.trace))
 		}
 	}
 	n := float64(runs)
-	m.Latency, m.BytesSent, m.Processed = m.Latency/n, m.BytesSent/n, m.Processed/n
+	m.Latency, m.SentBytes, m.Processed = m.Latency/n, m.SentBytes/n, m.Processed/n
 	r.Makespan, r.measures = stat.Mean(m.makespans, nil), m
 	return nil
 }

@@ -22,7 +22,7 @@ func writeJSON(out io.Writer, results []result) error {
 
 func writeTable(out io.Writer, e *experiment, results []result) error {
 	fmt.Fprintf(out, "%d messages (%.1f MB) from %s, over %v with %d upload slots\n\n",
-		len(e.trace), results[0].BytesSent/1e6, cli.Printable(e.source), topology.BitRate(e.node.Uplink), e.node.Uploads)
+		len(e.trace), results[0].SentBytes/1e6, cli.Printable(e.source), topology.BitRate(e.node.Uplink), e.node.Uploads)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "Table I\tpolicy\tcores\tmakespan (s)\tmean latency (s)\tsent (MB)\tprocessed\t")
 	for i, r := range results {
@@ -33,7 +33,7 @@ func writeTable(out io.Writer, e *experiment, results []result) error {
 		if r.measures == nil {
 			fmt.Fprintln(table, "\t\t\t")
 		} else {
-			fmt.Fprintf(table, "%.1f\t%.1f\t%.0f\t\n", r.Latency, r.BytesSent/1e6, r.Processed)
+			fmt.Fprintf(table, "%.1f\t%.1f\t%.0f\t\n", r.Latency, r.SentBytes/1e6, r.Processed)
 		}
 	}
 	return table.Flush()

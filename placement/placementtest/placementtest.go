@@ -121,7 +121,7 @@ func unexpected(err error, want string) error {
 	if err == nil {
 		return fmt.Errorf("it returned no error; want %s", want)
 	}
-	return fmt.Errorf("it gave the error %q; want %s", err.Error(), want)
+	return fmt.Errorf(`it gave the error "%w"; want %s`, err, want) // Not %q, which would garble a stack.
 }
 
 // run turns a panic or a hang into an error.

@@ -22,6 +22,9 @@ import (
 // for a power model from outside the package power, a number that is not finite,
 // text that is not UTF-8, or a file past Read's limit.
 func Write(w io.Writer, s *Scenario) error {
+	if s == nil {
+		return errors.New("the scenario is nil")
+	}
 	var e encoder
 	fields := []string{
 		field("version", strconv.Itoa(formatVersion)),

@@ -23,7 +23,7 @@ type grade struct {
 type goal struct {
 	violationPrice power.Watts // zero: violations outrank all below
 	freeViolations int         // so many count as none
-	fewestMoves    bool        // moves outrank watts
+	fewestMoves    bool        // violations outrank moves, and moves watts
 	movePrice      power.Watts
 	maxMoves       int
 }
@@ -32,7 +32,7 @@ func (g goal) admits(a grade) bool { return a.overload == 0 && a.moves <= g.maxM
 
 func (g goal) better(a, b grade) bool {
 	order := cmp.Or(cmp.Compare(max(a.moves, g.maxMoves), max(b.moves, g.maxMoves)), cmp.Compare(a.overload, b.overload))
-	if order == 0 && g.violationPrice == 0 {
+	if order == 0 && (g.violationPrice == 0 || g.fewestMoves) {
 		order = cmp.Compare(max(a.Violations, g.freeViolations), max(b.Violations, g.freeViolations))
 	}
 	if order == 0 && g.fewestMoves {

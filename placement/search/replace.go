@@ -10,14 +10,16 @@ import (
 	"github.com/edgesched/edgesched/power"
 )
 
-// ReplaceOptions say how freely operators may move. With neither set, an
-// operator moves only to fit or to mend an SLA: moves outrank watts. Forced
-// moves are neither limited nor priced.
+// ReplaceOptions say how freely operators may move. By default one moves only to
+// make room or to mend an SLA. Forced moves are neither limited nor priced.
 type ReplaceOptions struct {
-	// MaxMoves, if not nil, is the most operators that may move.
-	MaxMoves *int
-	// MovePrice is the watts that a move must save to be worth making.
+	// SavePower lets operators move to save watts too.
+	SavePower bool
+	// MovePrice is the watts that such a move must save. It needs SavePower.
 	MovePrice power.Watts
+	// MaxMoves, if not nil, is the most operators that may move. If that is too
+	// few to relieve an overloaded host, the error wraps a [placement.FitError].
+	MaxMoves *int
 
 	_ struct{}
 }
@@ -43,7 +45,8 @@ type Move struct {
 
 // Replace places a changed problem, starting from the result of an earlier one.
 // Operators and hosts are matched by name; operators that are new, or gone, are
-// not moves. Nil options keep as much as can be kept.
+// not moves. Nil options keep as much as can be kept. ViolationPrice counts only
+// with [ReplaceOptions.SavePower]; otherwise every SLA that can be is mended.
 func (pl Placer) Replace(ctx context.Context, p *placement.Problem, earlier *placement.Result, options *ReplaceOptions) (*Replacement, error) {
 	if p == nil {
 		return nil, errNoProblem
@@ -97,7 +100,10 @@ func (j *job) limitMoves(options *ReplaceOptions) error {
 			return fmt.Errorf("search: MaxMoves is %d; it must not be negative", j.maxMoves)
 		}
 	}
-	j.movePrice, j.fewestMoves = options.MovePrice, options.MaxMoves == nil && options.MovePrice == 0
+	if options.MovePrice > 0 && !options.SavePower {
+		return errors.New("search: MovePrice is set, but not SavePower")
+	}
+	j.movePrice, j.fewestMoves = options.MovePrice, !options.SavePower
 	return checkPrice("MovePrice", options.MovePrice)
 }
 

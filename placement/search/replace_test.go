@@ -35,7 +35,7 @@ func rank(o search.ReplaceOptions, score placement.Score, moves int) []float64 {
 	switch {
 	case o.MaxMoves != nil && moves > *o.MaxMoves:
 		return nil
-	case o.MaxMoves == nil && o.MovePrice == 0:
+	case !o.SavePower:
 		return []float64{float64(score.Violations), float64(moves), watts}
 	}
 	return []float64{float64(score.Violations), watts}
@@ -65,10 +65,13 @@ func bestRank(p *placement.Problem, earlier *placement.Result, o search.ReplaceO
 
 func TestReplaceEqualsBruteForce(t *testing.T) {
 	none, two := 0, 2
-	options := []search.ReplaceOptions{{}, {MaxMoves: &none}, {MaxMoves: &two}, {MovePrice: 15}, {MaxMoves: &two, MovePrice: 5}}
+	options := []search.ReplaceOptions{
+		{}, {MaxMoves: &none}, {MaxMoves: &two}, {SavePower: true}, {SavePower: true, MaxMoves: &two},
+		{SavePower: true, MovePrice: 15}, {SavePower: true, MaxMoves: &two, MovePrice: 5},
+	}
 	compared := 0
 	for seed := range uint64(100) {
-		c, o := fixture.Random(seed, fixture.Size{Switches: 5, Hosts: 5, Apps: 2, Operators: 4, ChainsOnly: seed%2 == 0}), options[seed%5]
+		c, o := fixture.Random(seed, fixture.Size{Switches: 5, Hosts: 5, Apps: 2, Operators: 4, ChainsOnly: seed%2 == 0}), options[seed%7]
 		earlier, err := placement.Place(t.Context(), c.Problem(t), placement.Storm{Seed: seed})
 		if err != nil {
 			continue
@@ -83,7 +86,11 @@ func TestReplaceEqualsBruteForce(t *testing.T) {
 		}
 		p := c.Problem(t)
 		want := bestRank(p, earlier, o)
-		got, err := search.Placer{}.Replace(t.Context(), p, earlier, &o)
+		var placer search.Placer
+		if !o.SavePower && seed%4 < 2 {
+			placer.ViolationPrice = 1 // It must make no difference.
+		}
+		got, err := placer.Replace(t.Context(), p, earlier, &o)
 		if fit := new(*placement.FitError); want == nil && errors.As(err, fit) {
 			continue
 		}
@@ -104,7 +111,7 @@ func TestReplaceReportsExactlyWhatMoved(t *testing.T) {
 	earlier := place(t, c.Problem(t), placement.Lapse{})
 	failed := failHost(&c, earlier)
 	c.Network.Links = c.Network.Links[1:]
-	got, err := placer.Replace(t.Context(), c.Problem(t), earlier, &search.ReplaceOptions{MaxMoves: &limit})
+	got, err := placer.Replace(t.Context(), c.Problem(t), earlier, &search.ReplaceOptions{SavePower: true, MaxMoves: &limit})
 	if err != nil {
 		t.Fatal(err)
 	}

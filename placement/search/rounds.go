@@ -37,7 +37,7 @@ func (j *job) run(ctx context.Context) (*solution, error) {
 	if best.grade.overload > 0 {
 		j.anneal(ctx, best, j.undivided(), plan{steps: float64(j.steps), repair: true})
 	}
-	if j.maxMoves < math.MaxInt {
+	if j.maxMoves < math.MaxInt && !j.fewestMoves {
 		best = j.mendFirst(ctx, best)
 	}
 	// The rival starts late, since the better the best is, the sooner it drops out.
@@ -58,7 +58,7 @@ func (j *job) run(ctx context.Context) (*solution, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case j.maxMoves < math.MaxInt:
-		return nil, fmt.Errorf("search: found no placement within %d moves: %w", j.maxMoves, noFit)
+		return nil, fmt.Errorf("search: found no placement within %d moves, though with more, %w", j.maxMoves, noFit)
 	}
 	return nil, noFit
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -73,11 +74,14 @@ func newWalk(j *job, from solution, d *district, source *rand.PCG) *walk {
 
 // run returns what it found that may be worth keeping.
 func (w *walk) run(ctx context.Context, p plan) (found []finding) {
-	const stepsPerWeighing = 32
+	const stepsPerWeighing, stepsPerYield = 32, 256
 	steps := int(math.Ceil(p.steps))
 	for step := range steps {
 		if step%stepsPerWeighing == 0 {
 			w.reweigh(p, float64(step)/float64(steps))
+		}
+		if step%stepsPerYield == 0 {
+			runtime.Gosched() // With all cores busy, a deadline's timer would wait 10 ms.
 		}
 		if ctx.Err() != nil || p.repair && w.overloaded == 0 {
 			break

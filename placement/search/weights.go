@@ -52,7 +52,7 @@ func (j *job) weights(p plan, progress float64) weights {
 	}
 	w := weights{perWatt: 1, perMove: float64(j.movePrice), mostLateness: cmp.Or(float64(j.violationPrice), math.Inf(1))}
 	if j.fewestMoves {
-		w.perMove = moveWeight * j.wattUnit
+		w.perMove, w.mostLateness = moveWeight*j.wattUnit, math.Inf(1)
 	}
 	// Costly moves raise the stakes, but the walk must end cold enough to see watts.
 	unit, final := j.wattUnit+w.perMove, finalHeat*j.wattUnit

@@ -173,6 +173,8 @@ type Stats struct {
 	Earlier   int // Files found to have been delivered before.
 	Vanished  int // Files that were deleted or renamed before their delivery.
 
+	ProcessFailed int // Times that the operator failed, panicked or wrote nothing.
+
 	OriginalBytes  int64 // The size of the delivered files' originals.
 	DeliveredBytes int64 // The size in which they were delivered.
 	SentBytes      int64 // All bytes given to the uploader, failed attempts too.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -85,6 +86,7 @@ func (a *Agent) send(ctx context.Context, u Upload, content io.ReaderAt, stall t
 	defer watchdog.Stop()
 
 	body := section(ctx, content, u.Size)
+	var read atomic.Int64
 	u.Body = readerFunc(func(p []byte) (int, error) {
 		watchdog.Stop() // Time spent on the disk or under the cap is no stall.
 		defer watchdog.Reset(stall)
@@ -101,11 +103,15 @@ func (a *Agent) send(ctx context.Context, u Upload, content io.ReaderAt, stall t
 			}
 		}
 		a.sent.Add(int64(n))
+		read.Add(int64(n))
 		return n, err
 	})
 	err := a.uploader.Upload(ctx, u)
 	if cause := context.Cause(ctx); errors.Is(cause, errUnreadable) || err != nil && cause != nil && !errors.Is(err, ErrDenied) {
 		return cause
+	}
+	if n := read.Load(); err == nil && 0 < n && n < u.Size {
+		return fmt.Errorf("%w: the uploader reported success after %d of %d bytes", ErrRefused, n, u.Size)
 	}
 	return err
 }

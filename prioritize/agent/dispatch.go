@@ -31,6 +31,7 @@ type dispatcher struct {
 
 	link, spoolWrites, ledgerWrites streak
 	lastDelivery                    time.Time
+	policyFailed                    bool
 
 	drainStart time.Time // Zero until a drain.
 }
@@ -71,6 +72,10 @@ func (d *dispatcher) run(ctx context.Context) error {
 		// Cores choose first, or uploads would take what was worth processing.
 		d.fillCores(ctx)
 		d.fillUploadSlots(ctx)
+		if err := d.queue.Err(); err != nil && !d.policyFailed {
+			d.policyFailed = true
+			d.opts.Logger.Warn("the policy is at fault; files still go, but may go unprocessed", "error", err)
+		}
 		d.publish()
 	}
 }

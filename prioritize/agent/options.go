@@ -41,9 +41,10 @@ type Options struct {
 
 	// Operator processes files. Nil means that all are sent as they are.
 	Operator Operator
-	// Cores is how many files can be processed at once. Zero means 1.
+	// Cores is how many files can be processed at once. Zero means 1: to
+	// process nothing, leave Operator nil.
 	Cores int
-	// SpoolBytes bounds the processed copies on disk. Zero means 1 GiB.
+	// SpoolBytes bounds the processed copies on disk. Zero means 1 GB.
 	SpoolBytes int64
 
 	// Uploads is how many files can be uploading at once. Zero means 8.
@@ -106,7 +107,7 @@ func (o Options) withDefaults() Options {
 		o.Cores = 0
 	}
 	o.Uploads = cmp.Or(o.Uploads, 8)
-	o.SpoolBytes = cmp.Or(o.SpoolBytes, 1<<30)
+	o.SpoolBytes = cmp.Or(o.SpoolBytes, 1e9)
 	o.Settle = cmp.Or(o.Settle, 2*time.Second)
 	o.Stall = cmp.Or(o.Stall, 30*time.Second)
 	o.Backoff = cmp.Or(o.Backoff, 500*time.Millisecond)

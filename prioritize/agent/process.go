@@ -118,6 +118,7 @@ func (d *dispatcher) processed(f *file, result product, err error) {
 		}
 		d.check(d.queue.Requeue(f.index))
 	default:
+		d.totals.ProcessFailed++
 		d.opts.Logger.Warn("cannot process a file; sending the original", "file", f.Name, "error", err)
 		d.check(d.queue.ProcessFailed(f.index))
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent"
 	"github.com/edgesched/edgesched/prioritize/replay"
 )
@@ -40,10 +41,32 @@ func TestSendsTheOriginalUnlessTheOperatorShrinksIt(t *testing.T) {
 				r.ok(r.once())
 				r.wantSent(c.want)
 				r.wantLogged("cannot process", c.warnings)
+				equal(r, c.warnings, r.Stats().ProcessFailed)
 				equal(r, files{}, readTree(r, filepath.Join(r.state, "spool")))
 			})
 		})
 	}
+}
+
+// stray is a policy that picks a message that does not exist.
+type stray struct{}
+
+func (stray) NewQueue(uint64) prioritize.Queue { return stray{} }
+func (stray) Observe(prioritize.Transition)    {}
+func (stray) PickProcess(prioritize.Status) (prioritize.Pick, bool) {
+	return prioritize.Pick{Index: 999}, true
+}
+func (stray) PickUpload(prioritize.Status) (prioritize.Pick, bool) {
+	return prioritize.Pick{Index: 999}, true
+}
+
+func TestAFaultyPolicyIsReportedOnceAndLosesNothing(t *testing.T) {
+	simulated(t, files{"a": "1 ", "b": "2 "}, func(r *rig) {
+		r.opts.Operator, r.opts.Policy = trim, stray{}
+		r.ok(r.once())
+		r.wantSent("a=1 ", "b=2 ")
+		r.wantLogged("the policy is at fault", 1)
+	})
 }
 
 func TestFileChangedDuringProcessingStartsAgain(t *testing.T) {

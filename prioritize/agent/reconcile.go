@@ -112,6 +112,9 @@ func (d *dispatcher) forgetMissing(l *folder.Listing) {
 
 // noteOddities logs what a scan had to pass over, once.
 func (d *dispatcher) noteOddities(l *folder.Listing) {
+	if d.scans == 1 && len(l.Files) == 0 && l.Unmatched > 0 {
+		d.opts.Logger.Warn("no file matches the patterns; write them like *.png", "patterns", d.opts.Include, "files", l.Unmatched)
+	}
 	special := map[string]bool{}
 	for _, name := range l.Special {
 		if special[name] = true; !d.special[name] {

@@ -183,3 +183,27 @@ func TestNothingIsLostUnderRandomFaults(t *testing.T) {
 		})
 	}
 }
+
+// skimmer reads so many bytes of each file, and reports success.
+type skimmer int64
+
+func (skimmer) Destination() string { return "skimmer" }
+
+func (s skimmer) Upload(_ context.Context, u agent.Upload) error {
+	_, err := io.CopyN(io.Discard, u.Body, int64(s))
+	return err
+}
+
+func TestReadingPartOfAFileIsNoDelivery(t *testing.T) {
+	for read, delivered := range map[skimmer]int{0: 1, 2: 0, 5: 1} {
+		simulated(t, files{"a": "12345"}, func(r *rig) {
+			r.to = read
+			if err := r.once(); delivered == 0 {
+				r.wantError(err, agent.ErrIncomplete, "after 2 of 5 bytes")
+			} else {
+				r.ok(err)
+			}
+			equal(r, delivered, r.Stats().Delivered)
+		})
+	}
+}

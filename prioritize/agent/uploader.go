@@ -21,7 +21,8 @@ var (
 type Uploader interface {
 	// Upload returns nil only once the destination holds the file durably. It must
 	// return soon after ctx ends. Retries are the agent's job: an error that wraps
-	// neither [ErrRefused] nor [ErrDenied] counts as passing trouble.
+	// neither [ErrRefused] nor [ErrDenied] counts as passing trouble. It may
+	// leave unread a body that the destination has already, but not read a part.
 	Upload(ctx context.Context, u Upload) error
 	// Destination names the place that files go to, without secrets. The state
 	// remembers it, so that deliveries to one place do not count for another.

@@ -145,3 +145,13 @@ func TestDrainFollowsARenamedFile(t *testing.T) {
 		r.wantSent("b=1")
 	})
 }
+
+func TestPatternsThatMatchNothingAreReported(t *testing.T) {
+	for pattern, warnings := range map[string]int{".txt": 1, "*.txt": 0} {
+		simulated(t, files{"a.txt": "1", "b.png": "2"}, func(r *rig) {
+			r.opts.Include = []string{pattern}
+			r.ok(r.once())
+			r.wantLogged("no file matches", warnings)
+		})
+	}
+}

@@ -16,7 +16,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	node := replay.Node{Cores: 1, Uplink: 15e6}
+	node := replay.Node{Cores: 1, Uplink: 15 * prioritize.Mbps}
 	for _, policy := range []prioritize.Policy{prioritize.FIFO{}, prioritize.Adaptive{}} {
 		result, err := replay.Run(trace, node, &replay.Options{Policy: policy})
 		if err != nil {

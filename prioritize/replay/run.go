@@ -23,7 +23,7 @@ type Options struct {
 type Result struct {
 	// Makespan runs from the first arrival to the end of the last upload.
 	Makespan  time.Duration
-	BytesSent int64
+	SentBytes int64
 	// Processed counts the messages that were given to a core.
 	Processed int
 	// Latencies run from each message's arrival to the end of its upload, in the
@@ -119,7 +119,7 @@ func (s *simulation) advance() error {
 	var err error
 	for job := range s.link.finished() {
 		err = errors.Join(err, s.Uploaded(job.Index))
-		s.result.BytesSent += job.Size
+		s.result.SentBytes += job.Size
 		s.result.Latencies[s.position[job.Index]] += toDuration(s.now)
 		s.log(job, prioritize.Absent)
 	}

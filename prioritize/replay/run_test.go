@@ -24,19 +24,19 @@ func TestRunMatchesHandCalculations(t *testing.T) {
 	}{
 		"no messages": {nil, replay.Node{}, replay.Result{Latencies: []time.Duration{}}},
 		"uploads share the link": {pair, replay.Node{},
-			replay.Result{Makespan: 4000 * ms, BytesSent: 4000, Latencies: []time.Duration{2000 * ms, 4000 * ms}}},
+			replay.Result{Makespan: 4000 * ms, SentBytes: 4000, Latencies: []time.Duration{2000 * ms, 4000 * ms}}},
 		"one slot": {pair, replay.Node{Uploads: 1},
-			replay.Result{Makespan: 4000 * ms, BytesSent: 4000, Latencies: []time.Duration{1000 * ms, 4000 * ms}}},
+			replay.Result{Makespan: 4000 * ms, SentBytes: 4000, Latencies: []time.Duration{1000 * ms, 4000 * ms}}},
 		"dead times add up in one slot": {pair, replay.Node{Uploads: 1, DeadTime: 100 * ms},
-			replay.Result{Makespan: 4200 * ms, BytesSent: 4000, Latencies: []time.Duration{1100 * ms, 4200 * ms}}},
+			replay.Result{Makespan: 4200 * ms, SentBytes: 4000, Latencies: []time.Duration{1100 * ms, 4200 * ms}}},
 		"dead times overlap in two": {pair, replay.Node{Uploads: 2, DeadTime: 100 * ms},
-			replay.Result{Makespan: 4100 * ms, BytesSent: 4000, Latencies: []time.Duration{2100 * ms, 4100 * ms}}},
+			replay.Result{Makespan: 4100 * ms, SentBytes: 4000, Latencies: []time.Duration{2100 * ms, 4100 * ms}}},
 		"a processed message joins an upload": {pair, replay.Node{Cores: 1},
-			replay.Result{Makespan: 3500 * ms, BytesSent: 3500, Processed: 1, Latencies: []time.Duration{1500 * ms, 3500 * ms}}},
+			replay.Result{Makespan: 3500 * ms, SentBytes: 3500, Processed: 1, Latencies: []time.Duration{1500 * ms, 3500 * ms}}},
 		"a message that grows is sent as it was": {replay.Trace{record(0, 0, 1000, 9000, 250*ms)}, replay.Node{Cores: 1},
-			replay.Result{Makespan: 1250 * ms, BytesSent: 1000, Processed: 1, Latencies: []time.Duration{1250 * ms}}},
+			replay.Result{Makespan: 1250 * ms, SentBytes: 1000, Processed: 1, Latencies: []time.Duration{1250 * ms}}},
 		"Unix times, out of order": {replay.Trace{record(0, 1_700_000_010_000*ms, 500, 0, 0), record(1, 1_700_000_000_000*ms, 2000, 0, 0)}, replay.Node{},
-			replay.Result{Makespan: 10_500 * ms, BytesSent: 2500, Latencies: []time.Duration{500 * ms, 2000 * ms}}},
+			replay.Result{Makespan: 10_500 * ms, SentBytes: 2500, Latencies: []time.Duration{500 * ms, 2000 * ms}}},
 	} {
 		tc.node.Uplink = kBPerSecond
 		if diff := cmp.Diff(&tc.want, run(t, tc.trace, tc.node, replay.Options{Policy: prioritize.FIFO{}})); diff != "" {
@@ -67,9 +67,9 @@ func checkEvents(t *testing.T, trace replay.Trace, node replay.Node, result *rep
 		path, at := states[r.Index], times[r.Index]
 		switch {
 		case slices.Equal(path, []prioritize.State{waiting, uploading, absent}):
-			want.BytesSent += r.RawSize
+			want.SentBytes += r.RawSize
 		case slices.Equal(path, []prioritize.State{waiting, processing, ready, uploading, absent}) && (at[2]-at[1]-r.CPU).Abs() <= 1:
-			want.BytesSent += min(r.RawSize, r.ProcessedSize)
+			want.SentBytes += min(r.RawSize, r.ProcessedSize)
 			want.Processed++
 		default:
 			t.Fatalf("%+v went through %v at %v", r, path, at)

@@ -18,7 +18,7 @@ var columns = [...]string{"index", "arrival_s", "raw_bytes", "processed_bytes", 
 // is nothing to flush or close. It is not safe for concurrent use.
 //
 // A new Writer may append to an earlier one's file, if the indices stay
-// distinct: [Read] skips the repeated header.
+// distinct: [Read] skips the repeated header. Make one with [NewWriter].
 type Writer struct {
 	w       io.Writer
 	started bool

@@ -35,7 +35,7 @@ func (s study) power() figure.Figure {
 func (s study) occupation() figure.Figure {
 	return s.sideBySide("Occupation by server model", "CPU in use (% of the model's capacity)", s.kinds, func(r *placement.Result) []float64 {
 		return s.kinds.ratios(
-			func(host int) float64 { return 100 * float64(r.Hosts[host].CPU) },
+			func(host int) float64 { return 100 * float64(r.Hosts[host].CPUUsed) },
 			func(host int) float64 { return float64(s.Scenario.Network.Hosts[host].CPU) })
 	})
 }

@@ -76,6 +76,7 @@ func (f *Folder) Exclude(name string) error {
 type Listing struct {
 	Start, End time.Time
 	Files      []Entry
+	Unmatched  int // Files that no pattern includes.
 	// Special names symbolic links, pipes, sockets and devices.
 	Special []string
 	// Unreadable holds the files and subfolders that could not be examined. The
@@ -133,6 +134,7 @@ func (f *Folder) scan(ctx context.Context, l *Listing, dir string) {
 		case info.IsDir():
 			f.scan(ctx, l, name)
 		case !f.include.match(name):
+			l.Unmatched++
 		case info.Mode().IsRegular():
 			l.Files = append(l.Files, Entry{name, stampOf(info)})
 		default:
