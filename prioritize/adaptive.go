@@ -22,8 +22,8 @@ type Adaptive struct{}
 
 // These were chosen on synthetic traces, from a broad plateau.
 const (
-	// horizon is the distance in indices at which measurements say nothing.
-	horizon = 24
+	// horizonGaps is the distance, in messages, at which measurements say nothing.
+	horizonGaps = 24
 	// Far from measurements, a message is taken to lie this many standard
 	// deviations above the mean ratio. The first is scaled by the share of the
 	// stream that gets processed, since a find pays only if there is CPU to use it.
@@ -33,7 +33,7 @@ const (
 
 // NewQueue implements [Policy].
 func (Adaptive) NewQueue(uint64) Queue {
-	q := &adaptiveQueue{belief: belief{guessPerByte: 1, perSize: 1}}
+	q := &adaptiveQueue{horizon: horizonGaps, belief: belief{guessPerByte: 1, perSize: 1}}
 	q.waiting = rank.New(q.score)
 	return q
 }
@@ -42,6 +42,8 @@ type adaptiveQueue struct {
 	rankedQueue
 	ratio, size curve // With knots at the same measured indices.
 	inProgress  curve // Only the positions of its knots matter.
+	spacing     spacing
+	horizon     int64 // horizonGaps, in indices.
 	retention   retention
 	history     history
 	belief      belief // What the scores use. It lags behind history.
@@ -50,6 +52,10 @@ type adaptiveQueue struct {
 
 func (q *adaptiveQueue) Observe(t Transition) {
 	q.rankedQueue.Observe(t)
+	if t.From == Absent && q.spacing.observe(t.Message.Index) {
+		q.horizon = horizonGaps * q.spacing.gap
+		q.waiting.Rescore(math.MinInt64, math.MaxInt64)
+	}
 	if t.To == Uploading {
 		q.history.addUpload(t.From == Ready)
 	}
@@ -76,7 +82,7 @@ func (q *adaptiveQueue) Observe(t Transition) {
 // rescoreAround follows a change at index that bears on first to last. Twice the
 // horizon from every knot, a score is all guess and stays as it is.
 func (q *adaptiveQueue) rescoreAround(index, first, last int64) {
-	const near = 2 * horizon
+	near := 2 * q.horizon
 	start := first
 	for knot := first; knot < last; {
 		_, busy := q.inProgress.seek(float64(knot))
@@ -172,10 +178,10 @@ func (q *adaptiveQueue) judge(s rank.Span) (j judgement, ok bool) {
 	if last >= min(right, busyRight) {
 		return j, false
 	}
-	j.doubt = doubtOver(first, last, left, right)
+	j.doubt = q.doubtOver(first, last, left, right)
 	j.unclaimed = j.doubt
 	if busyLeft > left || busyRight < right {
-		j.unclaimed = doubtOver(first, last, max(left, busyLeft), min(right, busyRight))
+		j.unclaimed = q.doubtOver(first, last, max(left, busyLeft), min(right, busyRight))
 	}
 	if j.unclaimed.low == 1 {
 		return j, true // No estimate counts here.
@@ -190,7 +196,8 @@ func (q *adaptiveQueue) judge(s rank.Span) (j judgement, ok bool) {
 
 // doubtOver returns the range of doubt from first to last, between known points
 // at left and right. It grows as the variance of a random walk through them does.
-func doubtOver(first, last, left, right float64) interval {
+func (q *adaptiveQueue) doubtOver(first, last, left, right float64) interval {
+	horizon := float64(q.horizon)
 	at := func(x float64) float64 { return 1 / max(1, horizon/(x-left)+horizon/(right-x)) }
 	doubt := at(first)
 	if first == last {

@@ -148,3 +148,19 @@ func TestAdaptiveDoesNotDelayAFastLink(t *testing.T) {
 		t.Errorf("fifo took %v s against a bound of %v s, so this case shows nothing", fifo, least)
 	}
 }
+
+func TestAdaptiveDoesNotCareWhatIndicesCountIn(t *testing.T) {
+	trace, err := replay.Generate(nil)
+	must(t, err)
+	node := replay.Node{Cores: 1, Uplink: 15 * prioritize.Mbps}
+	want := makespan(t, trace, node, prioritize.Adaptive{})
+	for _, step := range []int64{4, 1024, 1 << 40} {
+		spaced := slices.Clone(trace)
+		for i := range spaced {
+			spaced[i].Index *= step
+		}
+		if got := makespan(t, spaced, node, prioritize.Adaptive{}); got != want {
+			t.Errorf("counting in steps of %d takes %v s, and in ones %v s", step, got, want)
+		}
+	}
+}
