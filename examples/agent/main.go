@@ -72,6 +72,9 @@ func send(c *config, signals chan os.Signal, stdout io.Writer, console *console)
 			if errors.Is(err, errStopped) && !draining {
 				return nil // That is how a service ends.
 			}
+			if errors.Is(err, agent.ErrDenied) {
+				return fmt.Errorf("%w\ncredentials come from EDGESCHED_USER and EDGESCHED_PASSWORD, and the tag from -tag", err)
+			}
 			return err
 		}
 	}

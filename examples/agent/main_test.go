@@ -85,11 +85,14 @@ func TestOnce(t *testing.T) {
 	base := append(serve(t, g), "-once", "-tag", "tem")
 	with := func(flags ...string) []string { return slices.Concat(base, flags, []string{dir}) }
 
+	t.Setenv("EDGESCHED_USER", "")
+	want(t, with("-stream", "monday"), nil, 1, "both a user name and a password", "EDGESCHED_USER")
 	t.Setenv("EDGESCHED_USER", "scope")
 	t.Setenv("EDGESCHED_PASSWORD", "wrong")
 	want(t, with("-stream", "monday"), nil, 1, "password", "left: 3")
 	t.Setenv("EDGESCHED_PASSWORD", "secret")
-	want(t, with("-include", "0.PNG, 1.png", "-cores", "2", "-policy", "FIFO", "-trace", traceFile), nil, 0, "stream monday", "delivered: 2 (2 shrunk)")
+	want(t, with("-tag", ""), nil, 1, "wants a tag")
+	want(t, with("-include", "0.PNG, 1.png", "-cores", "2", "-policy", "FIFO", "-trace", traceFile), nil, 0, "stream monday", "delivered: 2 (2 shrunk)", " kB as ", "not included: 1")
 	want(t, with("-cores", "0", "-uplink", "50Mbps", "-verbose"), nil, 0, "delivered: 1 (0 shrunk)", "earlier: 2", "file=grid0/2.png")
 
 	name := filepath.Join("grid0", "2.png")
@@ -156,7 +159,7 @@ func TestBadFlags(t *testing.T) {
 
 func TestProgress(t *testing.T) {
 	const line = "1 done, 5 waiting, 0 processing, 0 uploading, 0 failing, 8.0 Mbps"
-	idle, eraser := strings.Replace(line, "8.0", "0.0", 1), "\r"+strings.Repeat(" ", len(line))+"\r"
+	idle, eraser := strings.Replace(line, "8.0 M", "0.0 ", 1), "\r"+strings.Repeat(" ", len(line))+"\r"
 	for isTerminal, want := range map[bool]string{
 		false: line + "\nagent: a b\n",
 		true:  line + eraser + "agent: a b\n" + line + eraser + idle,

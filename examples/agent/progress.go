@@ -76,16 +76,25 @@ func newProgress(c *console) *progress {
 
 func (p *progress) show(s agent.Stats, now time.Time) {
 	if s != p.last || p.console.isTerminal {
-		megabits := float64(s.SentBytes-p.last.SentBytes) * 8 / 1e6
-		p.console.setStatus(fmt.Sprintf("%d done, %d waiting, %d processing, %d uploading, %d failing, %.1f Mbps",
-			s.Delivered, s.Settling+s.Waiting, s.Processing, s.Uploading, s.Failing, megabits/now.Sub(p.lastAt).Seconds()))
+		bits := float64(s.SentBytes-p.last.SentBytes) * 8
+		p.console.setStatus(fmt.Sprintf("%d done, %d waiting, %d processing, %d uploading, %d failing, %sbps",
+			s.Delivered, s.Settling+s.Waiting, s.Processing, s.Uploading, s.Failing, scaled(bits/now.Sub(p.lastAt).Seconds())))
 	}
 	p.last, p.lastAt = s, now
 }
 
+// scaled returns an amount with the prefix of its unit, such as "1.5 k".
+func scaled(amount float64) string {
+	prefixes := []string{"", "k", "M", "G", "T"}
+	for ; amount >= 1000 && len(prefixes) > 1; amount /= 1000 {
+		prefixes = prefixes[1:]
+	}
+	return fmt.Sprintf("%.1f %s", amount, prefixes[0])
+}
+
 func summary(s agent.Stats) string {
-	text := fmt.Sprintf("files delivered: %d (%d shrunk), %.1f MB as %.1f MB",
-		s.Delivered, s.Shrunk, float64(s.OriginalBytes)/1e6, float64(s.DeliveredBytes)/1e6)
+	text := fmt.Sprintf("files delivered: %d (%d shrunk), %sB as %sB",
+		s.Delivered, s.Shrunk, scaled(float64(s.OriginalBytes)), scaled(float64(s.DeliveredBytes)))
 	add := func(what string, count int) {
 		if count > 0 {
 			text += fmt.Sprintf("; %s: %d", what, count)
@@ -93,6 +102,8 @@ func summary(s agent.Stats) string {
 	}
 	add("delivered earlier", s.Earlier)
 	add("vanished", s.Vanished)
+	add("not included", s.Unmatched)
+	add("failed to process", s.ProcessFailed)
 	add("left", s.Settling+s.Waiting+s.Processing+s.Uploading+s.Failing)
 	return text
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/edgesched/edgesched/examples/internal/comparison"
@@ -75,7 +76,7 @@ func (c *command) single(ctx context.Context, s *scenario.Scenario, plane placem
 	faults := []error{write(c.stdout, trial), c.writeCSV([]comparison.Trial{trial})}
 	for _, o := range trial.Outcomes {
 		if o.Err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", o.Placer, o.Err))
+			faults = append(faults, failure(o))
 		}
 	}
 	if c.plotDir != "" {
@@ -110,11 +111,16 @@ func (c *command) sweep(ctx context.Context, in *input) error {
 	for _, t := range trials {
 		for _, o := range t.Outcomes {
 			if o.Err != nil && !o.NoFit() { // Not fitting is a finding, and is counted in the table.
-				faults = append(faults, fmt.Errorf("seed %d: %s: %w", t.Seed, o.Placer, o.Err))
+				faults = append(faults, fmt.Errorf("seed %d: %w", t.Seed, failure(o)))
 			}
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// failure names the placer once, whether or not its error does.
+func failure(o comparison.Outcome) error {
+	return errors.New(o.Placer + ": " + strings.TrimPrefix(o.Err.Error(), o.Placer+": "))
 }
 
 // progress reports each tenth of a sweep, and in between every ten seconds.

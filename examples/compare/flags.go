@@ -134,6 +134,9 @@ func path(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("want a path")
 	}
+	if strings.HasPrefix(text, "-") {
+		return "", errors.New("want a path; start it with ./ if it really begins with a hyphen")
+	}
 	return text, nil
 }
 

@@ -71,6 +71,9 @@ func (in *input) readNetwork(r *bufio.Reader, options graphml.Options) error {
 			return err
 		}
 		in.generate.Network, in.notes = network.Spec, network.Notes
+		if options.DefaultDelay != 0 || options.DefaultBandwidth != 0 {
+			in.notes = append(in.notes, "-default-delay and -default-bandwidth are for GraphML, and were not used")
+		}
 	}
 	top, err := topology.New(in.generate.Network)
 	if err != nil {

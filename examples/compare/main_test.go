@@ -272,6 +272,7 @@ func TestBadFlags(t *testing.T) {
 		"-timeout 30":                  "with a unit",
 		"-default-bandwidth 100":       "has no unit",
 		"-default-delay 1ms":           "-default-delay needs -network",
+		"-csv -json":                   "want a path",
 		"-scenario=":                   "want a path",
 		"-scenario a -hosts 4":         "-hosts is for generating a scenario",
 		"-network a -grid 4":           "-grid cannot go with -network",
@@ -310,4 +311,10 @@ func TestBadInput(t *testing.T) {
 			t.Errorf("%v printed %s", c.args, stdout)
 		}
 	}
+}
+
+func TestNetworkFlagsWithoutEffectAreNoted(t *testing.T) {
+	_, stderr := compare(t, 0, "-network", "scenarios/camera.json", "-placers", "lapse", "-default-delay", "1s", "-delay-unit", "1s")
+	wantIn(t, stderr, "are for GraphML, and were not used")
+	wantIn(t, stderr, "the links state their own units")
 }

@@ -74,6 +74,8 @@ func parseFlags(args []string, out io.Writer) (*config, error) {
 		return nil, errors.New("-shape is for synthetic traces, so it cannot go with -trace")
 	case badShape != nil:
 		return nil, fmt.Errorf("-shape: %w", badShape)
+	case c.plotDir == "" && c.plotPolicy != "spline" && slices.Contains(policyNames, c.plotPolicy):
+		return nil, errors.New("-plot-policy needs -plot")
 	case c.uplink <= 0:
 		return nil, fmt.Errorf("-uplink %v: want a rate above 0", c.uplink)
 	case c.uploads < 1:

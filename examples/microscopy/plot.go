@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image/color"
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -27,7 +28,7 @@ func plotAll(dir string, e *experiment, results []result, policy string) error {
 	if err := makespans(results).Save(filepath.Join(dir, "makespans.svg")); err != nil {
 		return err
 	}
-	caption := fmt.Sprintf("%s on %s", policy, coreCount(e.cores[0]))
+	caption := fmt.Sprintf("%s on %s", policy, counted(e.cores[0], "core"))
 	sorted := slices.SortedFunc(slices.Values(e.trace), func(a, b replay.Record) int { return cmp.Compare(a.Index, b.Index) })
 	f, err := estimate(caption, sorted, run.Events)
 	if err != nil {
@@ -37,13 +38,6 @@ func plotAll(dir string, e *experiment, results []result, policy string) error {
 		return err
 	}
 	return timeline(caption, sorted, run.Events).Save(filepath.Join(dir, "timeline.svg"))
-}
-
-func coreCount(n int) string {
-	if n == 1 {
-		return "1 core"
-	}
-	return fmt.Sprintf("%d cores", n)
 }
 
 // makespans is Figure 5: a row for each configuration, with the range of its runs.
@@ -58,7 +52,7 @@ func makespans(results []result) figure.Figure {
 		}
 		label, hue := r.Policy, color.Color(figure.Black)
 		if r.Cores > 0 {
-			label += ", " + coreCount(r.Cores)
+			label += ", " + counted(r.Cores, "core")
 		}
 		if n := slices.Index(policyNames, r.Policy); n >= 0 {
 			hue = figure.Color(n)
@@ -87,30 +81,58 @@ func estimate(caption string, trace replay.Trace, events []replay.Event) (figure
 			wasProcessed[e.Index] = true
 		}
 	}
-	var processed, skipped, fitted plotter.XYs
+	var processed, skipped, offScale, fitted plotter.XYs
 	var fit spline.Spline
+	limit := scaleLimit(trace)
+	at := func(r replay.Record, ratio float64) plotter.XY {
+		return plotter.XY{X: float64(r.Index), Y: min(max(ratio, -limit), limit) / 1e3}
+	}
 	for _, r := range trace {
-		point := plotter.XY{X: float64(r.Index), Y: r.Ratio() / 1e3}
-		if !wasProcessed[r.Index] {
+		switch point := at(r, r.Ratio()); {
+		case math.Abs(r.Ratio()) > limit:
+			offScale = append(offScale, point)
+		case wasProcessed[r.Index]:
+			processed = append(processed, point)
+		default:
 			skipped = append(skipped, point)
-			continue
 		}
-		processed = append(processed, point)
-		if err := fit.Set(point.X, point.Y); err != nil {
-			return figure.Figure{}, err
+		if wasProcessed[r.Index] {
+			if err := fit.Set(float64(r.Index), r.Ratio()); err != nil {
+				return figure.Figure{}, err
+			}
 		}
 	}
 	for _, r := range trace {
-		fitted = append(fitted, plotter.XY{X: float64(r.Index), Y: fit.At(float64(r.Index))})
+		fitted = append(fitted, at(r, fit.At(float64(r.Index))))
 	}
 	p := figure.New("Which messages were processed: "+caption, "Message index", "Saving per CPU second (kB/s)")
 	p.Add(figure.Grid())
 	p.Y.Min = 0
-	return withSeries(p, 360,
-		series{"final spline", line(figure.Gray, 1, fitted)},
-		series{"true value, not processed", dots(figure.Orange, 1.8, draw.RingGlyph{}, skipped)},
-		series{"true value, processed", dots(figure.Blue, 1.6, draw.CircleGlyph{}, processed)},
-	), nil
+	all := []series{
+		{"final spline", line(figure.Gray, 1, fitted)},
+		{"true value, not processed", dots(figure.Orange, 1.8, draw.RingGlyph{}, skipped)},
+		{"true value, processed", dots(figure.Blue, 1.6, draw.CircleGlyph{}, processed)},
+	}
+	if offScale != nil {
+		all = append(all, series{"off the scale", dots(figure.Black, 3, draw.CrossGlyph{}, offScale)})
+	}
+	return withSeries(p, 360, all...), nil
+}
+
+// scaleLimit keeps a few ratios from flattening the rest, as those of messages
+// that took no CPU time would.
+func scaleLimit(trace replay.Trace) float64 {
+	var sizes []float64
+	for _, r := range trace {
+		if r.Ratio() != 0 && r.CPU > 0 {
+			sizes = append(sizes, math.Abs(r.Ratio()))
+		}
+	}
+	if sizes == nil {
+		return math.Inf(1)
+	}
+	slices.Sort(sizes)
+	return 4 * sizes[len(sizes)*9/10]
 }
 
 // timeline is Figure 7: when each message arrived, was processed and was uploaded.

@@ -21,8 +21,8 @@ func writeJSON(out io.Writer, results []result) error {
 }
 
 func writeTable(out io.Writer, e *experiment, results []result) error {
-	fmt.Fprintf(out, "%d messages (%.1f MB) from %s, over %v with %d upload slots\n\n",
-		len(e.trace), results[0].SentBytes/1e6, cli.Printable(e.source), topology.BitRate(e.node.Uplink), e.node.Uploads)
+	fmt.Fprintf(out, "%s (%.1f MB) from %s, over %v with %s\n\n",
+		counted(len(e.trace), "message"), results[0].SentBytes/1e6, cli.Printable(e.source), topology.BitRate(e.node.Uplink), counted(e.node.Uploads, "upload slot"))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "Table I\tpolicy\tcores\tmakespan (s)\tmean latency (s)\tsent (MB)\tprocessed\t")
 	for i, r := range results {
@@ -37,6 +37,13 @@ func writeTable(out io.Writer, e *experiment, results []result) error {
 		}
 	}
 	return table.Flush()
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // paperKey returns the configuration's name in the paper's Table I, if it has one.

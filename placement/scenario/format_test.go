@@ -283,3 +283,10 @@ func FuzzReadNetwork(f *testing.F) {
 		}
 	})
 }
+
+func TestASyntaxErrorNamesTheWholeCharacter(t *testing.T) {
+	const want = `line 1, column 2: not valid JSON: invalid character '“'`
+	if _, err := scenario.Read(strings.NewReader(`{“version”: 1}`)); err == nil || err.Error() != want {
+		t.Errorf("got %v; want %s", err, want)
+	}
+}

@@ -45,7 +45,11 @@ func ReadNetwork(r io.Reader, options *NetworkOptions) (*Network, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Network{Spec: topology.Spec{Switches: s.Network.Switches, Links: s.Network.Links}}, nil
+		network := &Network{Spec: topology.Spec{Switches: s.Network.Switches, Links: s.Network.Links}}
+		if units != (NetworkOptions{}) {
+			network.Notes = []string{"the links state their own units, so those given were not used"}
+		}
+		return network, nil
 	}
 
 	d, usual := newDataset(root), streamUnits

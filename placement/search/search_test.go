@@ -233,6 +233,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"Steps is -1":           {search.Placer{Steps: -1}, p, earlier, search.ReplaceOptions{}},
 		"ViolationPrice is NaN": {search.Placer{ViolationPrice: power.Watts(math.NaN())}, p, earlier, search.ReplaceOptions{}},
 		"MovePrice is -1":       {search.Placer{}, p, earlier, search.ReplaceOptions{MovePrice: -1}},
+		"but not SavePower":     {search.Placer{}, p, earlier, search.ReplaceOptions{MovePrice: 1}},
 		"MaxMoves is -1":        {search.Placer{}, p, earlier, search.ReplaceOptions{MaxMoves: &minusOne}},
 		"problem is nil":        {earlier: earlier},
 		"earlier result is nil": {p: p},

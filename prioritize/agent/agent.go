@@ -172,6 +172,7 @@ type Stats struct {
 	Shrunk    int // Those of them that went as the operator's output.
 	Earlier   int // Files found to have been delivered before.
 	Vanished  int // Files that were deleted or renamed before their delivery.
+	Unmatched int // Files now in the folder that [Options.Include] leaves out.
 
 	ProcessFailed int // Times that the operator failed, panicked or wrote nothing.
 

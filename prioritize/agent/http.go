@@ -121,10 +121,16 @@ func (h *HTTPUploader) judge(response *http.Response) error {
 		}
 		return err
 	case http.StatusUnauthorized:
+		if h.opts.User == "" || h.opts.Password == "" {
+			return fmt.Errorf("%w: %s wants both a user name and a password (status 401)", ErrDenied, h.base)
+		}
 		return fmt.Errorf("%w: %s wants other credentials; check the user name and password (status 401)", ErrDenied, h.base)
 	case http.StatusProxyAuthRequired:
 		return fmt.Errorf("%w: the proxy wants other credentials (status 407)", ErrDenied)
 	case http.StatusPreconditionFailed:
+		if h.opts.Tag == "" {
+			return fmt.Errorf("%w: %s wants a tag (status 412)", ErrDenied, h.base)
+		}
 		return fmt.Errorf("%w: %s does not know the tag %q (status 412)", ErrDenied, h.base, h.opts.Tag)
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusConflict, http.StatusRequestEntityTooLarge,
 		http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity, http.StatusRequestHeaderFieldsTooLarge:

@@ -112,13 +112,14 @@ func (d *dispatcher) forgetMissing(l *folder.Listing) {
 
 // noteOddities logs what a scan had to pass over, once.
 func (d *dispatcher) noteOddities(l *folder.Listing) {
+	d.totals.Unmatched = l.Unmatched
 	if d.scans == 1 && len(l.Files) == 0 && l.Unmatched > 0 {
 		d.opts.Logger.Warn("no file matches the patterns; write them like *.png", "patterns", d.opts.Include, "files", l.Unmatched)
 	}
 	special := map[string]bool{}
 	for _, name := range l.Special {
 		if special[name] = true; !d.special[name] {
-			d.opts.Logger.Warn("skipping a link or special file", "file", name)
+			d.opts.Logger.Warn("skipping a link, a special file or a gateway's store", "file", name)
 		}
 	}
 	d.special = special

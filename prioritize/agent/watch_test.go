@@ -152,6 +152,15 @@ func TestPatternsThatMatchNothingAreReported(t *testing.T) {
 			r.opts.Include = []string{pattern}
 			r.ok(r.once())
 			r.wantLogged("no file matches", warnings)
+			equal(r, 1+warnings, r.Stats().Unmatched)
 		})
 	}
+}
+
+func TestAStoreInTheFolderIsNotSent(t *testing.T) {
+	simulated(t, files{"a": "1", "store/.edgesched/store.json": "{}", "store/monday/a": "1"}, func(r *rig) {
+		r.ok(r.once())
+		r.wantSent("a=1")
+		r.wantLogged("a gateway's store", 1)
+	})
 }

@@ -8,12 +8,14 @@ import (
 	"os"
 	"path"
 	"sync"
+
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 const (
 	storeVersion = 1
 
-	ownDir      = ".edgesched"
+	ownDir      = wire.StoreDir
 	formatFile  = ownDir + "/store.json"
 	lockFile    = ownDir + "/lock"
 	incomingDir = ownDir + "/incoming"

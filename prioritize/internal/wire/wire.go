@@ -29,6 +29,9 @@ const (
 	EnvPassword = "EDGESCHED_PASSWORD"
 )
 
+// StoreDir is the folder in which a gateway keeps its own files, and so marks a store.
+const StoreDir = ".edgesched"
+
 // StreamPrefix and the escaped stream id make the path of an upload.
 const StreamPrefix = "/stream/"
 

@@ -38,7 +38,11 @@ func Parse(text []byte) (Value, error) {
 		var syntax *json.SyntaxError
 		err := json.Unmarshal(standard, new(struct{}))
 		if errors.As(err, &syntax) {
-			err = fmt.Errorf("%s: not valid JSON: %w", d.position(max(int(syntax.Offset)-1, 0)), err)
+			at := max(int(syntax.Offset)-1, 0)
+			if r, _ := utf8.DecodeRune(text[at:]); r >= utf8.RuneSelf && r != utf8.RuneError {
+				err = fmt.Errorf("invalid character %q", r) // encoding/json would name its first byte.
+			}
+			err = fmt.Errorf("%s: not valid JSON: %w", d.position(at), err)
 		}
 		return Value{}, err
 	}

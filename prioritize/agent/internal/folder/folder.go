@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // Stamp tells one version of a file from the next.
@@ -77,7 +79,7 @@ type Listing struct {
 	Start, End time.Time
 	Files      []Entry
 	Unmatched  int // Files that no pattern includes.
-	// Special names symbolic links, pipes, sockets and devices.
+	// Special names symbolic links, pipes, sockets, devices and gateways' stores.
 	Special []string
 	// Unreadable holds the files and subfolders that could not be examined. The
 	// folder itself is ".".
@@ -115,6 +117,11 @@ func (f *Folder) scan(ctx context.Context, l *Listing, dir string) {
 	bases, err := f.namesIn(dir)
 	if err != nil && (dir == "." || !errors.Is(err, fs.ErrNotExist)) {
 		l.Unreadable[dir] = err
+	}
+	// The gateway may be storing what we send, which we would send again without end.
+	if dir != "." && slices.Contains(bases, wire.StoreDir) {
+		l.Special = append(l.Special, dir)
+		return
 	}
 	for _, base := range bases {
 		if ctx.Err() != nil {

@@ -150,8 +150,8 @@ func (l *Ledger) bind(tx *bolt.Tx, route Route) error {
 	}
 	from, to := string(stream.Get(folderKey)), string(stream.Get(destinationKey))
 	if records > 0 && !route.Moved && (to != route.Destination || !samePlace(from, route.Folder)) {
-		return fmt.Errorf("stream %q was sent from %s to %s, not from %s to %s: name a new stream to send everything, "+
-			"or set the moved option if only the address has changed", l.Stream, from, to, route.Folder, route.Destination)
+		return fmt.Errorf("stream %q was sent from %s to %s, not from %s to %s: name a new stream (-stream) to send everything, "+
+			"or declare it moved (-moved) if only the address has changed", l.Stream, from, to, route.Folder, route.Destination)
 	}
 	return errors.Join(stream.Put(folderKey, []byte(route.Folder)), stream.Put(destinationKey, []byte(route.Destination)))
 }
