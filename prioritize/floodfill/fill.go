@@ -3,7 +3,9 @@ package floodfill
 import (
 	"encoding/binary"
 	"image"
+	"math"
 	"math/bits"
+	"slices"
 )
 
 // fill8 sets to black every pixel strictly below threshold that is 4-connected
@@ -63,14 +65,13 @@ func fill(p plane, threshold uint16) (changed bool) {
 // below8 sets bit i if sample i is below the threshold.
 func below8(samples []byte, threshold uint8) (dark uint64) {
 	const ones, tops, gather = 0x0101010101010101, 0x8080808080808080, 0x0002040810204081
-	i := 0
-	for ; i+8 <= len(samples); i += 8 {
-		less := lanesBelow(binary.LittleEndian.Uint64(samples[i:]), ones*uint64(threshold), tops)
-		dark |= less * gather >> 56 << (i & 63)
+	i, thresholds := 0, ones*uint64(threshold)
+	for ; len(samples) >= 8; samples, i = samples[8:], i+8 {
+		dark |= lanesBelow(binary.LittleEndian.Uint64(samples), thresholds, tops) * gather >> 56 << (i & 63)
 	}
-	for ; i < len(samples); i++ {
-		if samples[i] < threshold {
-			dark |= 1 << i
+	for j, sample := range samples {
+		if sample < threshold {
+			dark |= 1 << (i + j)
 		}
 	}
 	return dark
@@ -79,14 +80,13 @@ func below8(samples []byte, threshold uint8) (dark uint64) {
 // below16 is below8 for big-endian 16-bit samples.
 func below16(samples []byte, threshold uint16) (dark uint64) {
 	const ones, tops, gather = 0x0001000100010001, 0x8000800080008000, 1<<63 | 1<<46 | 1<<29 | 1<<12
-	i := 0
-	for ; i+8 <= len(samples); i += 8 {
-		less := lanesBelow(binary.BigEndian.Uint64(samples[i:]), ones*uint64(threshold), tops)
-		dark |= (less >> 15) * gather >> 60 << (i / 2 & 63)
+	i, thresholds := 0, ones*uint64(threshold)
+	for ; len(samples) >= 8; samples, i = samples[8:], i+4 {
+		dark |= (lanesBelow(binary.BigEndian.Uint64(samples), thresholds, tops) >> 15) * gather >> 60 << (i & 63)
 	}
-	for ; i < len(samples); i += 2 {
-		if binary.BigEndian.Uint16(samples[i:]) < threshold {
-			dark |= 1 << (i / 2)
+	for ; len(samples) >= 2; samples, i = samples[2:], i+1 {
+		if binary.BigEndian.Uint16(samples) < threshold {
+			dark |= 1 << i
 		}
 	}
 	return dark
@@ -101,6 +101,10 @@ func lanesBelow(x, y, tops uint64) uint64 {
 
 // blacken zeroes the chosen samples and reports whether any was not yet zero.
 func blacken(samples []byte, chosen uint64, sampleBytes int) (changed bool) {
+	if chosen == math.MaxUint64 && slices.ContainsFunc(samples, func(b byte) bool { return b != 0 }) {
+		clear(samples)
+		return true
+	}
 	var erased uint64
 	perLoad := 8 / sampleBytes
 	lanes := &laneMasks[sampleBytes-1]

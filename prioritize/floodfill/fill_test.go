@@ -7,6 +7,7 @@ import (
 	"image/draw"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/edgesched/edgesched/prioritize/floodfill"
 )
@@ -149,10 +150,14 @@ func BenchmarkFill(b *testing.B) {
 		run := func(name string, pix []byte, fill func()) {
 			original := bytes.Clone(pix)
 			b.Run(scene.name+"/"+name, func(b *testing.B) {
+				var filling time.Duration
 				for b.Loop() {
 					copy(pix, original)
+					start := time.Now()
 					fill()
+					filling += time.Since(start)
 				}
+				b.ReportMetric(float64(filling)/float64(b.N), "ns/op")
 			})
 		}
 		run("8bit", narrow.Pix, func() { floodfill.Fill8(narrow, 30) })
