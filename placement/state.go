@@ -28,6 +28,8 @@ type State struct {
 
 	tries   int    // the depth of nested calls of Try
 	journal []undo // what those calls have changed
+	// oldRoutes holds, for each entry of journal, the routes of its operator's streams.
+	oldRoutes []*topology.Route
 
 	finishes []finish // scratch for Latency, by operator of one application
 	sight    *sight
@@ -42,8 +44,9 @@ type hostLoad struct {
 }
 
 type undo struct {
-	op   OperatorID
-	host topology.HostID
+	op         OperatorID
+	host       topology.HostID
+	firstRoute int // in State.oldRoutes
 }
 
 // NewState returns the state in which only the pinned operators are placed.
@@ -61,7 +64,7 @@ func NewState(p *Problem) *State {
 	}
 	for i := range p.operators {
 		if op := &p.operators[i]; op.Pinned {
-			s.move(OperatorID(i), op.Pin)
+			s.record(OperatorID(i), op.Pin)
 		}
 	}
 	return s
@@ -131,32 +134,47 @@ func (s *State) Unassign(op OperatorID) { s.record(op, nowhere) }
 // whether they were kept. Calls nest: what an inner one keeps, an outer one may
 // still undo. Once its routes are cached, it allocates nothing.
 func (s *State) Try(whatIf func() (keep bool)) (kept bool) {
-	mark, traffic := len(s.journal), s.traffic
+	mark, routes, traffic := len(s.journal), len(s.oldRoutes), s.traffic
 	s.tries++
 	kept = whatIf()
 	s.tries--
 	if !kept {
 		for _, u := range slices.Backward(s.journal[mark:]) {
-			s.move(u.op, u.host)
+			s.restore(u)
 		}
 		s.traffic = traffic
 	}
 	if !kept || s.tries == 0 {
-		s.journal = s.journal[:mark]
+		s.journal, s.oldRoutes = s.journal[:mark], s.oldRoutes[:routes]
 	}
 	return kept
 }
 
 func (s *State) record(op OperatorID, to topology.HostID) {
-	if from := s.hostOf[op]; from != to {
+	from := s.hostOf[op]
+	if from == to {
+		return
+	}
+	s.rehost(op, to)
+	if s.tries > 0 {
+		s.journal = append(s.journal, undo{op, from, len(s.oldRoutes)})
+	}
+	for _, i := range s.p.operators[op].touching {
 		if s.tries > 0 {
-			s.journal = append(s.journal, undo{op, from})
+			s.oldRoutes = append(s.oldRoutes, s.routes[i])
 		}
-		s.move(op, to)
+		s.reroute(i, s.findRoute(&s.p.streams[i]))
 	}
 }
 
-func (s *State) move(id OperatorID, to topology.HostID) {
+func (s *State) restore(u undo) {
+	s.rehost(u.op, u.host)
+	for n, i := range s.p.operators[u.op].touching {
+		s.reroute(i, s.oldRoutes[u.firstRoute+n])
+	}
+}
+
+func (s *State) rehost(id OperatorID, to topology.HostID) {
 	op := &s.p.operators[id]
 	if from := s.hostOf[id]; from != nowhere {
 		s.loads[from].add(op, -1)
@@ -166,27 +184,27 @@ func (s *State) move(id OperatorID, to topology.HostID) {
 		s.loads[to].add(op, 1)
 		s.markStale(to)
 	}
-	for _, stream := range op.touching {
-		s.reroute(stream)
-	}
 }
 
-func (s *State) reroute(i int) {
-	s.carry(s.routes[i], -1)
-	s.routes[i] = nil
-	stream := &s.p.streams[i]
+// findRoute returns nil unless both ends of the stream are placed and connected.
+func (s *State) findRoute(stream *StreamInfo) *topology.Route {
 	from, known := s.origin(stream)
 	if to, placed := s.switchOf(stream.To); known && placed {
-		s.routes[i] = s.p.top.Route(from, to)
+		return s.p.top.Route(from, to)
 	}
-	s.carry(s.routes[i], 1)
+	return nil
 }
 
-// carry adds flows to each link of a route, which may be nil.
-func (s *State) carry(route *topology.Route, flows int32) {
-	if route == nil || route.Hops() == 0 {
-		return
+func (s *State) reroute(stream int, route *topology.Route) {
+	if old := s.routes[stream]; old != nil && old.Hops() > 0 {
+		s.carry(old, -1)
 	}
+	if s.routes[stream] = route; route != nil && route.Hops() > 0 {
+		s.carry(route, 1)
+	}
+}
+
+func (s *State) carry(route *topology.Route, flows int32) {
 	for link := range route.Links() {
 		s.flows[link] += flows
 	}

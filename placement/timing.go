@@ -27,34 +27,33 @@ type finish struct {
 
 // finishTimes fills s.finishes, and returns the last operator to finish and when.
 func (s *State) finishTimes(id ApplicationID) (last OperatorID, longest latency.Seconds) {
-	p, first := s.p, s.p.apps[id].first
-	operators := p.operators[first:p.apps[id].end]
-	if cap(s.finishes) < len(operators) {
-		s.finishes = make([]finish, len(operators))
+	p, first, end := s.p, s.p.apps[id].first, s.p.apps[id].end
+	if cap(s.finishes) < int(end-first) {
+		s.finishes = make([]finish, end-first)
 	}
-	finishes := s.finishes[:len(operators)]
-	for n, host := range s.hostOf[first:][:len(operators)] {
-		op, slowest := &operators[n], finish{time: -1}
-		var processing latency.Seconds
+	finishes, firstInput := s.finishes[:end-first], p.operators[first].firstInput
+	streams := p.streams[firstInput:p.operators[end-1].endInput]
+	for n, route := range s.routes[firstInput:][:len(streams)] {
+		var upstream, delivery, processing latency.Seconds
+		if route == nil || route.Hops() > 0 {
+			delivery = latency.Delivery(s.crossing(firstInput + n))
+		}
+		in := &streams[n]
+		op, host := &p.operators[in.To], s.hostOf[in.To]
 		if host != nowhere && p.paper {
 			processing = p.paperProcessing(op, host, &s.loads[host].load) // Inlined, unlike the next.
 		} else if host != nowhere {
 			processing = p.processing(op, host, &s.loads[host].load)
 		}
-		for i := op.firstInput; i < op.endInput; i++ {
-			var upstream, delivery latency.Seconds
-			if in := &p.streams[i]; !in.FromSource {
-				upstream = finishes[in.From-first].time
-			}
-			if route := s.routes[i]; route == nil || route.Hops() > 0 {
-				delivery = latency.Delivery(s.crossing(i))
-			}
-			if t := latency.EndToEnd(upstream, delivery, processing); t > slowest.time {
-				slowest = finish{t, i}
-			}
+		if !in.FromSource {
+			upstream = finishes[in.From-first].time
 		}
-		if finishes[n] = slowest; slowest.time >= longest {
-			last, longest = first+OperatorID(n), slowest.time
+		t := latency.EndToEnd(upstream, delivery, processing)
+		if slowest := &finishes[in.To-first]; firstInput+n == op.firstInput || t > slowest.time {
+			*slowest = finish{t, firstInput + n}
+		}
+		if t >= longest {
+			last, longest = in.To, t
 		}
 	}
 	return last, longest
