@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/internal/sheet"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/scenario/internal/jsondoc"
-	"github.com/edgesched/edgesched/spline/sheet"
 )
 
 // Limits on what is read of one file.

@@ -8,8 +8,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/edgesched/edgesched/internal/sheet"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
-	"github.com/edgesched/edgesched/spline/sheet"
 )
 
 // Positions in columns.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/edgesched/edgesched/spline/sheet"
+	"github.com/edgesched/edgesched/internal/sheet"
 )
 
 // The forms of a file as a whole are tested through replay.Read.
