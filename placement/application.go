@@ -23,6 +23,9 @@ type Application struct {
 	Percentile float64
 	// Buffer is that of every stream that states none.
 	Buffer Buffer
+	// NoSlowStart leaves TCP's slow start out. Otherwise a stream that crosses links is a TCP
+	// connection, and a large event after a pause takes extra round trips; see [latency.SlowStart].
+	NoSlowStart bool
 	// ReplicaRules give single replicas a pin or rules of their own.
 	ReplicaRules []ReplicaRules
 
@@ -59,9 +62,13 @@ type Operator struct {
 	// [AutoReplicas]. Zero means 1. Several are named name#1, name#2 and so on, and
 	// each needs the operator's Memory and Resources.
 	Replicas  int
-	Requires  topology.Map[string]  // labels that its host must have
-	Resources topology.Map[int]     // what it takes of its host's resources
-	WorkOn    topology.Map[float64] // its Work on hosts of a kind
+	Requires  map[string]string  // labels that its host must have
+	Resources map[string]int     // what it takes of its host's resources
+	WorkOn    map[string]float64 // its Work on hosts or accelerators of a kind
+	// Accelerator, if set, is the kind of accelerator that Work is for. The operator then runs
+	// only there, and on the kinds in WorkOn. On a host that has an accelerator for which it has
+	// work, any operator runs on that, and takes its memory there and none of the host's CPU.
+	Accelerator string
 	// Apart names a group within the application, no two of whose operators or
 	// replicas share a host.
 	Apart string
@@ -78,6 +85,17 @@ type Operator struct {
 	Window time.Duration
 	// Batch makes it handle several events at once.
 	Batch Batch
+	// Choices leave its replicas and its batch open.
+	Choices Choices
+
+	// Shared makes it one operator with all others of that Shared name, in any application: they
+	// have one host, one memory and one queue for each replica, and batches that mix their events.
+	// They must agree in all but their Name, Selectivity and SizeRatio.
+	Shared string
+	// SLA and Percentile, on a sink, take the place of the application's for the paths that end
+	// there. A sink with an SLA but no Percentile has the application's Percentile.
+	SLA        time.Duration
+	Percentile float64
 
 	_ struct{}
 }
@@ -89,8 +107,8 @@ type ReplicaRules struct {
 	Replica  int    // from 1; an operator without replicas is its own replica 1
 
 	Pin       string
-	Requires  topology.Map[string]
-	Resources topology.Map[int]
+	Requires  map[string]string
+	Resources map[string]int
 	Apart     string
 	// Allow, if set, is asked in addition to [Options.Allow], under the same conditions.
 	Allow func(topology.Host) bool
@@ -118,7 +136,8 @@ const (
 	MaxReplicas = 256
 )
 
-// A Stream carries events from a source or an operator to an operator.
+// A Stream carries events from a source or an operator to an operator. One from an operator
+// back to a source is a reply: that path ends when the event arrives at the source's switch.
 type Stream struct {
 	From, To string
 	// Rate and EventSize, where zero, are those that From puts out, the size

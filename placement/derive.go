@@ -116,12 +116,12 @@ func (a *Application) scaleWork(factor float64) {
 	for i := range a.Operators {
 		op := &a.Operators[i]
 		op.Work, op.Batch.Work = op.Work*factor, op.Batch.Work*factor
-		if !op.WorkOn.IsZero() {
-			works := maps.Collect(op.WorkOn.All())
+		if len(op.WorkOn) > 0 {
+			works := maps.Clone(op.WorkOn)
 			for kind := range works {
 				works[kind] *= factor
 			}
-			op.WorkOn = topology.MapOf(works)
+			op.WorkOn = works
 		}
 	}
 }

@@ -49,8 +49,8 @@ func lone(rate float64) fixture.Case {
 
 var bothModels = []latency.Model{latency.Paper{}, latency.Queueing{}}
 
-func one[V comparable](name string, value V) topology.Map[V] {
-	return topology.MapOf(map[string]V{name: value})
+func one[V comparable](name string, value V) map[string]V {
+	return map[string]V{name: value}
 }
 
 func near[T ~float64](a, b T) bool {

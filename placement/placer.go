@@ -32,6 +32,14 @@ func Place(ctx context.Context, p *Problem, placer Placer) (*Result, error) {
 // An Assignment puts one operator on one host.
 type Assignment struct {
 	Application, Operator, Host string
+	// Setting is what a placer has chosen for the operator, if it has [Choices]. Whatever
+	// takes assignments honors it, so a placement always travels with its replicas and batches.
+	Setting Setting `json:",omitzero"`
+}
+
+// String returns text such as "{camera detect pole}".
+func (a Assignment) String() string {
+	return fmt.Sprintf("{%s %s %s}", a.Application, a.Operator, a.Host)
 }
 
 // Assignments returns the hosts of the operators that have one, in declared order.
@@ -47,7 +55,7 @@ func (s *State) appendAssignments(all []Assignment, app *application) []Assignme
 	for _, replicas := range app.replicas {
 		for op := replicas.first; op < replicas.end; op++ {
 			if host, placed := s.Host(op); placed {
-				all = append(all, Assignment{app.Name, s.p.graph.Operators[op].Name, s.p.net.Hosts[host].Name})
+				all = append(all, Assignment{Application: app.Name, Operator: s.p.graph.Operators[op].Name, Host: s.p.net.Hosts[host].Name})
 			}
 		}
 	}

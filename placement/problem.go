@@ -36,6 +36,8 @@ type Options struct {
 	Electricity topology.Tariff
 	// Margin asks for placements that also hold at a higher load.
 	Margin Margin
+	// SurviveHost asks package plan for a design that keeps every SLA after the loss of any one host.
+	SurviveHost bool
 
 	_ struct{}
 }

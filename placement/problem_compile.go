@@ -65,7 +65,7 @@ func (b *blueprint) compile(raised *Problem) (*Problem, error) {
 	// Only with its operators in place does it show that an application does not fit
 	// its pins. The problem is then made once more, without them.
 	for {
-		attempt := build{blueprint: b, p: b.emptyProblem(raised), labeled: map[topology.Map[string]][]bool{}}
+		attempt := build{blueprint: b, p: b.emptyProblem(raised), labeled: map[string][]bool{}}
 		if err := attempt.run(down); err != nil {
 			return nil, err
 		}
@@ -107,7 +107,7 @@ func sameNames(old []application, apps []Application) bool {
 type build struct {
 	*blueprint
 	p       *Problem
-	labeled map[topology.Map[string]][]bool
+	labeled map[string][]bool
 	spare   []node // room for those of all applications
 
 	operators, streams int // so far, counted before any is made
@@ -192,9 +192,7 @@ func (c *compiler) adopt(b *build, id int, down error) {
 	c.Application, c.shape = *spec, c.before.shape
 	c.Sources, c.ReplicaRules = slices.Clone(spec.Sources), slices.Clone(spec.ReplicaRules)
 	c.Operators, c.Streams = c.before.Operators, c.before.Streams
-	if !slices.Equal(spec.Operators, c.Operators) {
-		c.Operators = slices.Clone(spec.Operators)
-	}
+	c.Operators = slices.Clone(spec.Operators)
 	if !slices.Equal(spec.Streams, c.Streams) {
 		c.Streams = cloneStreams(spec.Streams)
 	}

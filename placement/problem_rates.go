@@ -74,7 +74,7 @@ func (c *compiler) workOutOperator(index int) {
 
 	replicas := c.countReplicas(index, n)
 	most := spec.Work
-	for _, work := range spec.WorkOn.All() {
+	for _, work := range spec.WorkOn {
 		most = max(most, work)
 	}
 	cpu, memory := CPUDemand(most+spec.Batch.Work, n.Handled), MemoryDemand(spec.Memory, n.inputBytes*spec.share(0, int(min(replicas, MaxReplicas))))
@@ -145,7 +145,7 @@ func (c *compiler) leastCores(spec *Operator, n *node) float64 {
 			slices.ContainsFunc(r.claims, func(c dataflow.Claim) bool { return c.Amount > p.stock(id, c.Resource) })) {
 			continue
 		}
-		work, special := spec.WorkOn.Get(h.KindName)
+		work, special := spec.WorkOn[h.KindName]
 		if !special {
 			work = spec.Work
 		}
@@ -207,7 +207,7 @@ func (c *compiler) describeReplica(op *dataflow.Operator, index, replica int) {
 	op.Name, op.Declared, op.Replica, op.Replicas = ReplicaName(spec.Name, replica, n.Replicas), spec.Name, replica, n.Replicas
 	op.Share, op.Anchor, op.Spread, op.Window = spec.share(replica, n.Replicas), n.Anchor, spec.Spread, spec.Window
 	op.Rate, op.Batch = n.Handled*op.Share, dataflow.Batch{Count: spec.Batch.Count, Within: spec.Batch.Within}
-	op.Plain = p.options.Latency == latency.Paper{} && spec.WorkOn.IsZero()
+	op.Plain = p.options.Latency == latency.Paper{} && len(spec.WorkOn) == 0
 
 	r, absent := n.rules, false
 	if own := c.singled[replicaKey{index, replica}]; own != nil {
@@ -224,9 +224,9 @@ func (c *compiler) describeReplica(op *dataflow.Operator, index, replica int) {
 		return
 	}
 	op.Effort, op.Batch.Work, op.Memory = spec.Batch.effort(spec.Work, op.Rate), spec.Batch.Work, MemoryDemand(spec.Memory, n.inputBytes*op.Share)
-	if !spec.WorkOn.IsZero() {
+	if len(spec.WorkOn) > 0 {
 		op.ByKind = slices.Repeat([]dataflow.Effort{op.Effort}, len(p.net.Kinds))
-		for name, work := range spec.WorkOn.All() {
+		for name, work := range spec.WorkOn {
 			if kind, known := p.net.Kinds[name]; known {
 				op.ByKind[kind] = spec.Batch.effort(work, op.Rate)
 			}

@@ -18,7 +18,7 @@ type rules struct {
 
 	pinned   bool
 	pin      topology.HostID
-	requires topology.Map[string]
+	requires map[string]string
 	labeled  []bool // by host: it has those labels; nil if there are none
 	allow    func(topology.Host) bool
 	apart    *group
@@ -54,7 +54,7 @@ func (op *Operator) ownRules() ReplicaRules {
 // compileRules returns nil for an operator that may run wherever there is room.
 func (c *compiler) compileRules(spec *ReplicaRules, anchor topology.SwitchID) *rules {
 	p := c.p
-	if spec.Pin == "" && spec.Apart == "" && spec.Requires.IsZero() && spec.Resources.IsZero() && spec.Allow == nil &&
+	if spec.Pin == "" && spec.Apart == "" && len(spec.Requires) == 0 && len(spec.Resources) == 0 && spec.Allow == nil &&
 		p.options.Allow == nil && p.net.ReachesAllHosts(anchor) {
 		return nil
 	}
@@ -63,11 +63,11 @@ func (c *compiler) compileRules(spec *ReplicaRules, anchor topology.SwitchID) *r
 	if r.pinned && !p.top.Connected(anchor, p.top.SwitchOf(r.pin)) {
 		c.strand("operator %q: pinned to host %q, which cannot be reached from its source at switch %q", spec.Operator, spec.Pin, p.top.Switch(anchor).Name)
 	}
-	if !spec.Requires.IsZero() {
+	if len(spec.Requires) > 0 {
 		r.labeled = c.hostsWith(spec.Requires)
 	}
-	for name, amount := range spec.Resources.All() {
-		if amount > 0 {
+	for _, name := range slices.Sorted(maps.Keys(spec.Resources)) {
+		if amount := spec.Resources[name]; amount > 0 {
 			if !slices.Contains(p.resources, name) {
 				p.resources = append(p.resources, name)
 			}
@@ -87,21 +87,21 @@ func (c *compiler) compileRules(spec *ReplicaRules, anchor topology.SwitchID) *r
 }
 
 // hostsWith returns, by host, whether it has some labels.
-func (b *build) hostsWith(labels topology.Map[string]) []bool {
-	if b.labeled[labels] == nil {
+func (b *build) hostsWith(labels map[string]string) []bool {
+	if b.labeled[fmt.Sprint(labels)] == nil {
 		has := make([]bool, b.top.NumHosts())
 		for h := range b.top.Hosts() {
 			has[h] = missingLabel(labels, b.top.Host(h)) == ""
 		}
-		b.labeled[labels] = has
+		b.labeled[fmt.Sprint(labels)] = has
 	}
-	return b.labeled[labels]
+	return b.labeled[fmt.Sprint(labels)]
 }
 
 // missingLabel returns the first of some labels that a host lacks, as name=value, or "".
-func missingLabel(requires topology.Map[string], host topology.Host) string {
-	for name, value := range requires.All() {
-		if has, ok := host.Labels.Get(name); !ok || has != value {
+func missingLabel(requires map[string]string, host topology.Host) string {
+	for name, value := range requires {
+		if has, ok := host.Labels[name]; !ok || has != value {
 			return name + "=" + value
 		}
 	}
@@ -110,7 +110,7 @@ func missingLabel(requires topology.Map[string], host topology.Host) string {
 
 // stock returns how much a host has of one of the problem's resources.
 func (p *Problem) stock(host topology.HostID, resource int) int {
-	amount, _ := p.top.Host(host).Resources.Get(p.resources[resource])
+	amount := p.top.Host(host).Resources[p.resources[resource]]
 	return amount
 }
 
@@ -123,7 +123,7 @@ func (c *compiler) checkPin(it item, pin string) {
 	}
 }
 
-func (c *compiler) checkNeeds(it item, requires topology.Map[string], resources topology.Map[int]) {
+func (c *compiler) checkNeeds(it item, requires map[string]string, resources map[string]int) {
 	someHost := func(has func(topology.Host) bool) bool {
 		for h := range c.p.top.Hosts() {
 			if has(c.p.top.Host(h)) {
@@ -132,15 +132,15 @@ func (c *compiler) checkNeeds(it item, requires topology.Map[string], resources 
 		}
 		return false
 	}
-	for name, value := range requires.All() {
-		if !someHost(func(h topology.Host) bool { has, ok := h.Labels.Get(name); return ok && has == value }) {
+	for name, value := range requires {
+		if !someHost(func(h topology.Host) bool { has, ok := h.Labels[name]; return ok && has == value }) {
 			c.strand("%v: it requires the label %q, which no host has", it, name+"="+value)
 		}
 	}
-	for name, amount := range resources.All() {
+	for name, amount := range resources {
 		if amount < 0 || float64(amount) > maxClaim {
 			c.fault("%v: %d of the resource %q is not from 0 to %g", it, amount, name, maxClaim)
-		} else if !someHost(func(h topology.Host) bool { _, ok := h.Resources.Get(name); return ok }) {
+		} else if !someHost(func(h topology.Host) bool { _, ok := h.Resources[name]; return ok }) {
 			c.strand("%v: it takes the resource %q, which no host has", it, name)
 		}
 	}

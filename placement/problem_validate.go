@@ -126,7 +126,7 @@ func (c *compiler) checkOperator(i int) {
 		c.fault("%v: %d replicas is not from 1 to %d", it, op.Replicas, MaxReplicas)
 	}
 	c.checkNeeds(it, op.Requires, op.Resources)
-	for kind, work := range op.WorkOn.All() {
+	for kind, work := range op.WorkOn {
 		c.checkAmount(it, fmt.Sprintf("work on %q", kind), work)
 		if _, known := c.p.net.Kinds[kind]; !known && c.parent == nil {
 			c.fault("%v: it has work on the kind %q, which no host is of", it, kind)
@@ -139,7 +139,7 @@ func (c *compiler) checkOperator(i int) {
 		c.fault("%v: hottest %v is not a share from 0 to below 1", it, op.Hottest)
 	}
 	c.checkHold(it, "window", op.Window)
-	if b := op.Batch; b != (Batch{}) {
+	if b := op.Batch; b.Count != 0 || b.Within != 0 || b.Work != 0 {
 		if b.Count < 1 || b.Count > maxBatch {
 			c.fault("%v: a batch's count of %d is not from 1 to %d", it, b.Count, maxBatch)
 		}

@@ -22,8 +22,8 @@ func TestRulesDecideWhatFits(t *testing.T) {
 		fits   []topology.HostID
 	}{
 		"cam/detect is misplaced: ha lacks zone=north": {func(hosts H, _, detect O) {
-			detect.Requires = topology.MapOf(map[string]string{"arch": "arm", "zone": "north"})
-			hosts[0].Labels = topology.MapOf(map[string]string{"arch": "arm", "zone": "south"})
+			detect.Requires = map[string]string{"arch": "arm", "zone": "north"}
+			hosts[0].Labels = map[string]string{"arch": "arm", "zone": "south"}
 			hosts[1].Labels, hosts[2].Labels = one("zone", "north"), detect.Requires
 		}, []topology.HostID{2}},
 		"cam/decode is misplaced: ha has 0 of 1 gpu\ncam/detect is misplaced: ha has 1 of 2 gpu": {func(hosts H, decode, detect O) {

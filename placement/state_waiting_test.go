@@ -216,7 +216,7 @@ func TestResultsAddUpOnOddNumbers(t *testing.T) {
 			odd(&app.Operators[i].Work, 0, 1e-300, 1e-9)
 			odd(&app.Operators[i].Selectivity, 1e-200, 1e-9, 3, 1e9, 1e200)
 			if seed%4 == 2 {
-				app.Operators[i].Work, app.Operators[i].WorkOn = 0, topology.Map[float64]{}
+				app.Operators[i].Work, app.Operators[i].WorkOn = 0, nil
 			}
 		}
 		top, _ := topology.New(c.Network)

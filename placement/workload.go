@@ -23,6 +23,8 @@ type Batch struct {
 	Count  int
 	Within time.Duration
 	Work   float64 // millions of instructions for each batch, besides the work of each event
+	// WorkOn is that work on hosts or accelerators of a kind.
+	WorkOn map[string]float64
 
 	_ struct{}
 }

@@ -3,7 +3,9 @@ package topology
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/power"
@@ -36,6 +38,8 @@ type Link struct {
 	// ReverseBandwidth is that from To to From. Zero means Bandwidth.
 	ReverseBandwidth BitRate
 	Energy           BitEnergy // spent on each bit that the link is offered; at most 1 J/bit
+	// Fee is paid for each byte from From to To, and ReverseFee for each the other way.
+	Fee, ReverseFee Fee
 
 	_ struct{}
 }
@@ -51,11 +55,43 @@ type Host struct {
 	// Cores split CPU equally, and an operator runs on one at a time. Zero means 1.
 	// A host has at most 10,000 of them, 1,000 labels and 1,000 kinds of resource.
 	Cores     int
-	Labels    Map[string] // which operators may require
-	Resources Map[int]    // countable things that operators take, such as GPUs; each from 0 to 10^9
-	Price     Price       // paid while it holds an operator
+	Labels    map[string]string // which operators may require
+	Resources map[string]int    // countable things that operators take, such as licenses; each from 0 to 10^9
+	// Price puts the host on offer: it is paid while the host holds an operator, and an
+	// empty one draws nothing. A host without a price is owned.
+	Price Price
+	// Accelerators are its GPUs and the like, each of another kind.
+	Accelerators []Accelerator
 
 	_ struct{}
+}
+
+// An Accelerator is a host's cards of one kind. Together they work as a host of Count
+// cores does, each of [AcceleratorSpeed]. They are bought, switched on and lost with their host.
+type Accelerator struct {
+	Kind   string
+	Count  int         // zero means 1
+	Memory Bytes       // of all Count together
+	Power  power.Model // of all Count together; it adds to the host's
+
+	_ struct{}
+}
+
+// AcceleratorSpeed makes one million instructions a millisecond, so 8 ms on an accelerator are a work of 8.
+const AcceleratorSpeed MIPS = 1000
+
+func (h Host) clone() Host {
+	h.Labels, h.Resources, h.Accelerators = maps.Clone(h.Labels), maps.Clone(h.Resources), slices.Clone(h.Accelerators)
+	return h
+}
+
+// MaxPower returns what the host draws, with its accelerators, at full load.
+func (h Host) MaxPower() power.Watts {
+	watts := h.Power.Power(1)
+	for _, a := range h.Accelerators {
+		watts += a.Power.Power(1)
+	}
+	return watts
 }
 
 // Within these limits no sum of delays, loads, watts or money overflows.
@@ -68,7 +104,8 @@ const (
 	maxTotalPrice = Price(1e6)
 	maxEnergy     = BitEnergy(1)
 	maxCores      = 10_000
-	maxNames      = 1_000 // in a Map
+	maxNames      = 1_000 // of labels, resources or accelerators
+	maxFee        = Fee(1e6)
 	maxResource   = 1_000_000_000
 )
 
@@ -102,7 +139,7 @@ func (t *Topology) validate() error {
 			all = append(all, fmt.Errorf("host %s: %s", label(h.Name, i), fault))
 		}
 		if faults == nil {
-			total += h.Power.Power(1)
+			total += h.MaxPower()
 			price += h.Price
 		}
 	}
@@ -163,6 +200,11 @@ func (t *Topology) linkFaults(l Link) (faults []string) {
 	if !(l.Energy >= 0 && l.Energy <= maxEnergy) {
 		faults = append(faults, fmt.Sprintf("energy %g J/bit is not between 0 and %g J/bit", l.Energy, maxEnergy))
 	}
+	for _, fee := range []Fee{l.Fee, l.ReverseFee} {
+		if !(fee >= 0 && fee <= maxFee) {
+			faults = append(faults, fmt.Sprintf("a fee of %g for each GB is not between 0 and %g", float64(fee), float64(maxFee)))
+		}
+	}
 	return faults
 }
 
@@ -185,30 +227,54 @@ func (t *Topology) hostFaults(id HostID, h Host) []string {
 	}
 	faults = append(faults, nameFaults("label", h.Labels)...)
 	faults = append(faults, nameFaults("resource", h.Resources)...)
-	for name, count := range h.Resources.All() {
-		if count < 0 || count > maxResource {
+	for _, name := range slices.Sorted(maps.Keys(h.Resources)) {
+		if count := h.Resources[name]; count < 0 || count > maxResource {
 			faults = append(faults, fmt.Sprintf("resource %q: %d is not between 0 and %d", name, count, maxResource))
 		}
 	}
-	if h.Power == nil {
-		return append(faults, "it has no power model")
+	return slices.Concat(faults, powerFaults(h.Power), acceleratorFaults(h.Accelerators))
+}
+
+func acceleratorFaults(all []Accelerator) (faults []string) {
+	if len(all) > maxNames {
+		return []string{fmt.Sprintf("it has more than %d kinds of accelerator", maxNames)}
 	}
-	idle, full := h.Power.Power(0), h.Power.Power(1)
-	if !(idle >= 0 && idle <= full && full <= math.MaxFloat64) {
-		faults = append(faults, fmt.Sprintf("power is %g W idle and %g W at full load; want finite values with 0 ≤ idle ≤ full", idle, full))
+	for i, a := range all {
+		own := powerFaults(a.Power)
+		if a.Kind == "" {
+			own = append(own, "it has no kind")
+		} else if slices.ContainsFunc(all[:i], func(earlier Accelerator) bool { return earlier.Kind == a.Kind }) {
+			own = append(own, "it is given twice; give it once, with a count")
+		}
+		if a.Count < 0 || a.Count > maxCores {
+			own = append(own, fmt.Sprintf("a count of %d is not between 1 and %d", a.Count, maxCores))
+		}
+		if a.Memory <= 0 {
+			own = append(own, fmt.Sprintf("memory %v is not positive", a.Memory))
+		}
+		for _, fault := range own {
+			faults = append(faults, fmt.Sprintf("accelerator %s: %s", label(a.Kind, i), fault))
+		}
 	}
 	return faults
 }
 
-func nameFaults[V comparable](what string, m Map[V]) []string {
-	count := 0
-	for name := range m.All() {
-		if name == "" {
-			return []string{"a " + what + " has no name"}
-		}
-		if count++; count > maxNames {
-			return []string{fmt.Sprintf("it has more than %d %ss", maxNames, what)}
-		}
+func powerFaults(model power.Model) []string {
+	if model == nil {
+		return []string{"it has no power model"}
+	}
+	if idle, full := model.Power(0), model.Power(1); !(idle >= 0 && idle <= full && full <= math.MaxFloat64) {
+		return []string{fmt.Sprintf("power is %g W idle and %g W at full load; want finite values with 0 ≤ idle ≤ full", idle, full)}
+	}
+	return nil
+}
+
+func nameFaults[V string | int](what string, m map[string]V) []string {
+	if _, nameless := m[""]; nameless {
+		return []string{"a " + what + " has no name"}
+	}
+	if len(m) > maxNames {
+		return []string{fmt.Sprintf("it has more than %d %ss", maxNames, what)}
 	}
 	return nil
 }

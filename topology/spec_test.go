@@ -26,9 +26,9 @@ func TestLimitsOfOptionalFields(t *testing.T) {
 		`10001 cores`:                          func(_ *link, h *host) { h.Cores = 10_001 },
 		`price -1/h is negative`:               func(_ *link, h *host) { h.Price = -1 },
 		`they must stay below 1000000/h`:       func(_ *link, h *host) { h.Price = 1e6 },
-		`a label has no name`:                  func(_ *link, h *host) { h.Labels = topology.MapOf(map[string]string{"": "a"}) },
-		`more than 1000 labels`:                func(_ *link, h *host) { h.Labels = topology.MapOf(many) },
-		`resource "gpu": -1 is not between 0`:  func(_ *link, h *host) { h.Resources = topology.MapOf(map[string]int{"gpu": -1}) },
+		`a label has no name`:                  func(_ *link, h *host) { h.Labels = map[string]string{"": "a"} },
+		`more than 1000 labels`:                func(_ *link, h *host) { h.Labels = many },
+		`resource "gpu": -1 is not between 0`:  func(_ *link, h *host) { h.Resources = map[string]int{"gpu": -1} },
 	} {
 		spec := pair()
 		spoil(&spec.Links[0], &spec.Hosts[0])

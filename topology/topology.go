@@ -77,7 +77,11 @@ func build(spec Spec, routes *routing.Network) (*Topology, error) {
 }
 
 func (s Spec) clone() Spec {
-	return Spec{Switches: slices.Clone(s.Switches), Links: slices.Clone(s.Links), Hosts: slices.Clone(s.Hosts)}
+	s.Switches, s.Links, s.Hosts = slices.Clone(s.Switches), slices.Clone(s.Links), slices.Clone(s.Hosts)
+	for i, h := range s.Hosts {
+		s.Hosts[i] = h.clone()
+	}
+	return s
 }
 
 func (t *Topology) newRouting() *routing.Network {
@@ -144,7 +148,7 @@ func (t *Topology) Switch(id SwitchID) Switch { return t.spec.Switches[id] }
 // Link describes a link.
 func (t *Topology) Link(id LinkID) Link { return t.spec.Links[id] }
 
-// Host describes a host.
+// Host describes a host. Its maps and slices are the topology's own: do not change them.
 func (t *Topology) Host(id HostID) Host { return t.spec.Hosts[id] }
 
 // FindSwitch returns the switch of that name.

@@ -44,6 +44,12 @@ func (e BitEnergy) Power(offered BitRate) power.Watts { return power.Watts(e) * 
 // A Price is money per hour, in any one currency. As text it is a number followed by /h.
 type Price float64
 
+// A Fee is money per gigabyte, in the currency of [Price]. As text it is a number followed by /GB.
+type Fee float64
+
+// Price returns what a stream pays by the hour: 10 Mbit/s at 0.09/GB cost 0.405/h.
+func (f Fee) Price(offered BitRate) Price { return Price(float64(f) * float64(offered) / 8e9 * 3600) }
+
 // A Tariff is money per kilowatt-hour, in the currency of [Price]. As text it is
 // a number followed by /kWh.
 type Tariff float64

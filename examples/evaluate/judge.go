@@ -110,7 +110,7 @@ func (j *judge) parse(line []byte) error {
 	}
 	j.assignments = j.assignments[:0]
 	for _, a := range request.Assignments {
-		j.assignments = append(j.assignments, placement.Assignment(a))
+		j.assignments = append(j.assignments, placement.Assignment{Application: a.Application, Operator: a.Operator, Host: a.Host})
 	}
 	return nil
 }

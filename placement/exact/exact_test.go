@@ -17,7 +17,6 @@ import (
 	"github.com/edgesched/edgesched/placement/placementtest"
 	"github.com/edgesched/edgesched/placement/search"
 	"github.com/edgesched/edgesched/power"
-	"github.com/edgesched/edgesched/topology"
 )
 
 // unaided starts from a poor placement, so that the tree has to find the best.
@@ -148,7 +147,7 @@ func TestRefusesWhatItsBoundsDoNotCover(t *testing.T) {
 		"a price of electricity":                   func(c *fixture.Case, _ *exact.Placer) { c.Options.Electricity = 0.3 },
 		"energy, which the link from s1 to s0 has": func(c *fixture.Case, _ *exact.Placer) { c.Network.Links[0].Energy = 1e-9 },
 		"work_on, which app0/op0 has": func(c *fixture.Case, _ *exact.Placer) {
-			c.Network.Hosts[0].Kind, c.Apps[0].Operators[0].WorkOn = "gpu", topology.MapOf(map[string]float64{"gpu": 0.1})
+			c.Network.Hosts[0].Kind, c.Apps[0].Operators[0].WorkOn = "gpu", map[string]float64{"gpu": 0.1}
 		},
 		"a margin": func(c *fixture.Case, _ *exact.Placer) { c.Options.Margin.Rate = 0.1 },
 		"a batch's work, which app0/op0 has": func(c *fixture.Case, _ *exact.Placer) {

@@ -74,7 +74,7 @@ func unsupported(p *placement.Problem) string {
 	for app := range p.Applications() {
 		spec := p.Application(app)
 		for _, op := range spec.Operators {
-			if !op.WorkOn.IsZero() {
+			if len(op.WorkOn) > 0 {
 				return fmt.Sprintf("work_on, which %s/%s has", spec.Name, op.Name)
 			}
 			if op.Batch.Work > 0 {

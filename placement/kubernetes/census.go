@@ -42,7 +42,7 @@ func (p *planner) newCensus(placing map[*pod]bool) (*census, error) {
 			for j, pod := range pods {
 				c.seats = append(c.seats, seat{role: r, replica: j, pod: pod})
 			}
-			op.Pin, op.Apart, op.Requires, op.Resources = "", "", topology.Map[string]{}, topology.Map[int]{}
+			op.Pin, op.Apart, op.Requires, op.Resources = "", "", nil, nil
 			op.Replicas = len(pods)
 			spec.Operators = append(spec.Operators, op)
 		}

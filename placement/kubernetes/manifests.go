@@ -94,7 +94,7 @@ func newDeployment(state *placement.State, application string, op placement.Oper
 		Kilobytes:  int64(state.Problem().Operator(id).Memory+999) / 1000,
 		Devices:    make(map[string]int),
 	}
-	for name, count := range op.Resources.All() {
+	for name, count := range op.Resources {
 		if strings.Contains(name, "/") {
 			d.Devices[name] = count
 		}

@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/edgesched/edgesched/topology"
 )
 
 func TestObjectNamesAreValidAndDistinct(t *testing.T) {
@@ -35,9 +33,9 @@ func TestManifestsRefuseWhatCannotBeALabel(t *testing.T) {
 
 func TestManifestsRequestDevicesAndTheWorkOnThem(t *testing.T) {
 	w := newWorld(t)
-	devices := topology.MapOf(map[string]int{"example.com/gpu": 1, "licenses": 1})
+	devices := map[string]int{"example.com/gpu": 1, "licenses": 1}
 	w.Network.Hosts[1].Kind, w.Network.Hosts[1].Resources = "gpu", devices
-	w.detect().Resources, w.detect().WorkOn = devices, topology.MapOf(map[string]float64{"gpu": 25})
+	w.detect().Resources, w.detect().WorkOn = devices, map[string]float64{"gpu": 25}
 	var out strings.Builder
 	if err := WriteManifests(&out, w.Scenario, "a\nb: c"); err != nil {
 		t.Fatal(err)

@@ -141,9 +141,10 @@ func (b *builder) subjectRules(s *subject, rules placement.ReplicaRules) placeme
 			allowed[host.Name] = true
 		}
 	}
-	resources := maps.Collect(rules.Resources.All())
+	resources := map[string]int{}
+	maps.Copy(resources, rules.Resources)
 	maps.Copy(resources, b.requests.needed(s.pod))
-	rules.Pin, rules.Absent, rules.Resources = "", false, topology.MapOf(resources)
+	rules.Pin, rules.Absent, rules.Resources = "", false, resources
 	rules.Allow = func(host topology.Host) bool { return allowed[host.Name] }
 	return rules
 }
@@ -158,7 +159,7 @@ func (b *builder) occupy(host topology.HostID, app *application, rules *placemen
 	if b.held[host] == nil {
 		b.held[host] = make(map[string]int)
 	}
-	for name, count := range rules.Resources.All() {
+	for name, count := range rules.Resources {
 		b.held[host][name] += count
 	}
 }
@@ -173,13 +174,14 @@ func (b *builder) resize(hosts []topology.Host, overfull map[topology.HostID]pla
 			host.CPU = max(host.CPU, load.CPU*(1+rounding))
 			host.Memory = max(host.Memory, load.Memory+topology.Bytes(load.Tenants))
 		}
-		resources := maps.Collect(host.Resources.All())
+		resources := map[string]int{}
+		maps.Copy(resources, host.Resources)
 		for name, held := range b.held[id] {
 			resources[name] = max(resources[name], held)
 		}
 		for name, free := range b.requests.offered(b.cluster.nodes[host.Name]) {
 			resources[name] += free
 		}
-		host.Resources = topology.MapOf(resources)
+		host.Resources = resources
 	}
 }

@@ -271,7 +271,7 @@ func TestApplicationsArePlacedWhole(t *testing.T) {
 			w.add("cam-store", "", "cpu", "5").Namespace = "test"
 		}, map[string]string{"cam-detect": "near", "cam-store": ": test/cam/store fits 0 of 3"}},
 		"the scenario's pins and labels": {func(w *world) {
-			w.detect().Requires = topology.MapOf(map[string]string{"zone": "b"})
+			w.detect().Requires = map[string]string{"zone": "b"}
 			w.Applications[1].Operators[0].Pin = "far"
 			w.add("cam-detect", "")
 			w.add("cam-store", "")
@@ -309,7 +309,7 @@ func TestRunningPodsStay(t *testing.T) {
 			w.add("log-sum", "")
 		}, map[string]string{"log-sum": "next"}},
 		"against their rules": {func(w *world) {
-			w.detect().Apart, w.detect().Requires = "a", topology.MapOf(map[string]string{"zone": "b"})
+			w.detect().Apart, w.detect().Requires = "a", map[string]string{"zone": "b"}
 			w.add("cam-detect-1", "near")
 			w.add("cam-detect-2", "near")
 			w.add("cam-store", "near")

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	north = topology.MapOf(map[string]string{"zone": "north"})
-	gpu   = topology.MapOf(map[string]int{"gpu": 1})
+	north = map[string]string{"zone": "north"}
+	gpu   = map[string]int{"gpu": 1}
 )
 
 // extension returns a case that goes beyond the paper. Any host has the CPU for
@@ -41,7 +41,7 @@ func roomyExtensions() []testCase {
 			hosts[1].Resources, hosts[4].Resources, detect.Resources, c.apps[1].Operators[1].Resources = gpu, gpu, gpu, gpu
 		}),
 		extension("more work on hosts of a kind", func(_ *testCase, hosts []topology.Host, detect *placement.Operator) {
-			hosts[0].Kind, hosts[1].Kind, detect.WorkOn = "slow", "slow", topology.MapOf(map[string]float64{"slow": 101})
+			hosts[0].Kind, hosts[1].Kind, detect.WorkOn = "slow", "slow", map[string]float64{"slow": 101}
 		}),
 		extension("rent, and links that are uneven and draw power", func(c *testCase, hosts []topology.Host, _ *placement.Operator) {
 			c.options.Electricity, hosts[0].Price = 0.3, 0.4

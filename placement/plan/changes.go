@@ -156,12 +156,12 @@ func kinds(top *topology.Topology) (hosts []topology.Host) {
 			hosts = append(hosts, host)
 			continue
 		}
-		shared := maps.Collect(hosts[i].Labels.All())
+		shared := maps.Clone(hosts[i].Labels)
 		maps.DeleteFunc(shared, func(name, value string) bool {
-			other, has := host.Labels.Get(name)
+			other, has := host.Labels[name]
 			return !has || other != value
 		})
-		hosts[i].Labels, hosts[i].Price = topology.MapOf(shared), max(hosts[i].Price, host.Price)
+		hosts[i].Labels, hosts[i].Price = shared, max(hosts[i].Price, host.Price)
 	}
 	slices.SortStableFunc(hosts, func(a, b topology.Host) int { return cmp.Or(cmp.Compare(a.Price, b.Price), cmp.Compare(a.CPU, b.CPU)) })
 	if len(hosts) > 5 {

@@ -80,7 +80,7 @@ func TestDemandBeyondPinnedServices(t *testing.T) {
 		s := read(t, strings.Replace(contents(t, datasetSample), `"mips": 3000`, `"mips": 3000, `+demand, 1))
 		want.Name, want.Switch, want.Kind = "7", "2", "Model 3"
 		noted := strings.Contains(s.Notes[0], "took it from their capacity")
-		if got := s.Network.Hosts[0]; got != want || noted != (got.CPU < 3000 || got.Memory < 4096e6) {
+		if got := s.Network.Hosts[0]; !cmp.Equal(got, want) || noted != (got.CPU < 3000 || got.Memory < 4096e6) {
 			t.Errorf("%s: got %v with the notes %q, want %v", demand, got, s.Notes, want)
 		}
 	}

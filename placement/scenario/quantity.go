@@ -11,7 +11,6 @@ import (
 
 	"github.com/edgesched/edgesched/placement/scenario/internal/jsondoc"
 	"github.com/edgesched/edgesched/power"
-	"github.com/edgesched/edgesched/topology"
 )
 
 // The units of quantities that have no text form of their own.
@@ -130,9 +129,9 @@ func choice(v jsondoc.Value, words ...string) string {
 	return words[0]
 }
 
-func named[V comparable](v jsondoc.Value, read func(jsondoc.Value) V) (m topology.Map[V]) {
+func named[V comparable](v jsondoc.Value, read func(jsondoc.Value) V) (m map[string]V) {
 	if !v.Present() {
 		return m
 	}
-	return topology.MapOf(jsondoc.Map(v, read))
+	return jsondoc.Map(v, read)
 }

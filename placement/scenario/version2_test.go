@@ -18,8 +18,8 @@ import (
 
 const secondSample = "testdata/version2.json"
 
-func one[V comparable](name string, value V) topology.Map[V] {
-	return topology.MapOf(map[string]V{name: value})
+func one[V comparable](name string, value V) map[string]V {
+	return map[string]V{name: value}
 }
 
 func TestVersion2(t *testing.T) {
@@ -39,7 +39,7 @@ func TestVersion2(t *testing.T) {
 			Hosts: []topology.Host{
 				{
 					Name: "a", Switch: "gate", CPU: 8000, Cores: 4, Memory: 4e9, Power: power.Linear{Idle: 3, Max: 9},
-					Labels: topology.MapOf(map[string]string{"Zone": "n", "zone": "north"}),
+					Labels: map[string]string{"Zone": "n", "zone": "north"},
 				},
 				{
 					Name: "b", Switch: "core", Kind: "gpu", CPU: 8000, Memory: 8e9, Power: power.Linear{Idle: 30, Max: 90},

@@ -51,7 +51,7 @@ func (e *encoder) operator(op placement.Operator) string {
 		e.since(2, replicas, namedField(e, "requires", op.Requires, e.text), namedField(e, "resources", op.Resources, e.count),
 			namedField(e, "work_on", op.WorkOn, e.work), unlessZero("apart", op.Apart, e.text)),
 		e.since(3, unlessZero("spread", op.Spread, e.number), e.positive("hottest", op.Hottest, e.number(op.Hottest)),
-			unlessZero("window", op.Window, quoted), unlessZero("batch", op.Batch, e.batch)))
+			unlessZero("window", op.Window, quoted), unlessZero("batch", op.Batch.Count, func(int) string { return e.batch(op.Batch) })))
 }
 
 func (e *encoder) stream(s placement.Stream) string {

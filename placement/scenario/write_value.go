@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -13,16 +14,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/edgesched/edgesched/power"
-	"github.com/edgesched/edgesched/topology"
 )
 
-func namedField[V comparable](e *encoder, name string, m topology.Map[V], encode func(V) string) string {
-	if m.IsZero() {
+func namedField[V comparable](e *encoder, name string, m map[string]V, encode func(V) string) string {
+	if len(m) == 0 {
 		return ""
 	}
 	var fields []string
-	for key, value := range m.All() {
-		fields = append(fields, e.text(key)+": "+encode(value))
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		fields = append(fields, e.text(key)+": "+encode(m[key]))
 	}
 	return field(name, object(fields...))
 }

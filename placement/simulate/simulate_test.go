@@ -145,7 +145,7 @@ func TestTheWorstPathCounts(t *testing.T) {
 func TestReplicasSharesAndWorkOn(t *testing.T) {
 	app := placement.Chain("app", time.Second, placement.Source{Switch: "a", Rate: 100, EventSize: 1},
 		placement.Operator{Name: "split", Work: 0.001, Selectivity: 2.5},
-		placement.Operator{Name: "detect", Work: 8, Replicas: 2, WorkOn: topology.MapOf(map[string]float64{"gpu": 2})})
+		placement.Operator{Name: "detect", Work: 8, Replicas: 2, WorkOn: map[string]float64{"gpu": 2}})
 	app.Streams[1].Share = 0.4
 	c := line(app)
 	c.Network.Hosts[2].Kind = "gpu"

@@ -102,7 +102,7 @@ func TestAnApplicationThatIsDownLeavesTheOthersRunning(t *testing.T) {
 
 func TestAnApplicationOutlivesTheLastHostOfAKind(t *testing.T) {
 	c := line(periodic(single("app", 50, 1, 10)))
-	c.Network.Hosts[0].Kind, c.Apps[0].Operators[0].WorkOn = "gpu", topology.MapOf(map[string]float64{"gpu": 1})
+	c.Network.Hosts[0].Kind, c.Apps[0].Operators[0].WorkOn = "gpu", map[string]float64{"gpu": 1}
 	h := play(t, c, "B", simulate.Timeline{
 		Duration: 3 * step, Changes: changes{0: {simulate.FailHost("A")}, step: {simulate.RestoreHost("A")}},
 		Controller: controller(func(seen simulate.Observation) ([]placement.Assignment, error) {

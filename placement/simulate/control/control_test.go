@@ -36,7 +36,7 @@ func cameraWith(memory topology.Bytes, margin placement.Margin) (*placement.Prob
 			Links:    []topology.Link{{From: "street", To: "center", Delay: 5 * time.Millisecond, Bandwidth: 1e9}},
 			Hosts: []topology.Host{
 				{Name: "pole", Switch: "street", CPU: 1000, Memory: 10e9, Power: power.Linear{Idle: 5, Max: 15}},
-				{Name: "rack", Switch: "center", CPU: 4000, Memory: 10e9, Power: power.Linear{Idle: 30, Max: 90}, Labels: topology.MapOf(map[string]string{"room": "cooled"})},
+				{Name: "rack", Switch: "center", CPU: 4000, Memory: 10e9, Power: power.Linear{Idle: 30, Max: 90}, Labels: map[string]string{"room": "cooled"}},
 			},
 		},
 		Applications: []placement.Application{app("camera", memory)},
@@ -78,7 +78,7 @@ func TestReplacer(t *testing.T) {
 	pair := app("camera", 1e6)
 	pair.SLA, pair.Operators[0].Replicas, pair.Operators[0].Apart = time.Second, 2, "detectors"
 	choosy := app("camera", 1e6)
-	choosy.Operators[0].Requires = topology.MapOf(map[string]string{"room": "cooled"})
+	choosy.Operators[0].Requires = map[string]string{"room": "cooled"}
 	for _, tt := range []struct {
 		name    string
 		changes changes

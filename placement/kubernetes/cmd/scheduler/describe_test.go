@@ -39,7 +39,7 @@ func TestADescribedClusterIsAScenario(t *testing.T) {
 		Resources           map[string]int
 	}
 	box := world.Network.Hosts[0]
-	got := facts{len(world.Network.Hosts), len(world.Network.Links), box.Cores, box.Switch, int64(box.Memory), maps.Collect(box.Labels.All()), maps.Collect(box.Resources.All())}
+	got := facts{len(world.Network.Hosts), len(world.Network.Links), box.Cores, box.Switch, int64(box.Memory), maps.Clone(box.Labels), maps.Clone(box.Resources)}
 	labels := map[string]string{"kubernetes.io/hostname": "box1", "topology.kubernetes.io/zone": "1.10", "fast": "true", "empty": ""}
 	if diff := cmp.Diff(facts{3, 2, 4, "1.10", 2 << 30, labels, map[string]int{"example.com/gpu": 2}}, got); diff != "" {
 		t.Errorf("the scenario (-want +got):\n%s\nin\n%s", diff, text)
