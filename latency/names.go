@@ -20,12 +20,12 @@ func Named(name string) (Model, error) {
 	return nil, fmt.Errorf("unknown model %q; want %s or %s", name, named[0].name, named[1].name)
 }
 
-// NameOf is the inverse of [Named]. Nil is the paper's model, and one of your own has no name.
+// NameOf is the inverse of [Named]. Nil is the queueing model, and one of your own has no name.
 func NameOf(m Model) (name string, ok bool) {
 	switch m.(type) {
-	case nil, Paper, *Paper:
+	case Paper, *Paper:
 		return named[0].name, true
-	case Queueing, *Queueing:
+	case nil, Queueing, *Queueing:
 		return named[1].name, true
 	}
 	return "", false

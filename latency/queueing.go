@@ -68,7 +68,8 @@ type Queueing struct{}
 func (Queueing) Transfer(f Flow) Seconds { return Transfer(f.EventSize, f.Bandwidth) }
 
 // Processing returns the time on one core, stretched for the moments at which
-// more operators are busy than the host has cores.
+// more operators are busy than the host has cores. That can overload an operator that a
+// core of its own would serve, though the host as a whole has time to spare.
 func (Queueing) Processing(t Task) Seconds {
 	cores := float64(max(t.Cores, 1))
 	alone := t.Work * cores / float64(t.CPU)
@@ -90,9 +91,37 @@ func (Queueing) Processing(t Task) Seconds {
 	stretch = min(stretch, float64(t.Tenants)/cores)
 	// A nearly full operator is busy at calm moments too. The cube is fitted, by the same test.
 	stretch /= 1 + (stretch-1)*own*own*own
-	// On a host that keeps up, so does each operator that a core of its own would serve:
-	// it is taken to be at most halfway from the busier of the two to full.
-	return Seconds(alone * min(stretch, (1+max(own, u))/(2*own)))
+	// An operator that keeps up is taken to be at most halfway from the busier of it and its host to full.
+	stretch = min(stretch, (1+max(own, u))/(2*own))
+	if cores > 1 && own > cores/crowd && own*stretch > 0.7 { // Otherwise it is far from having a backlog.
+		speed := speedWhenAlwaysBusy(cores, others, crowd-1)
+		near := min(1, own/speed)
+		stretch = max(stretch, 1+(1/speed-1)*near*near*near)
+	}
+	return Seconds(alone * stretch)
+}
+
+// speedWhenAlwaysBusy returns the mean part of a core that an operator with a backlog gets, beside
+// so many equal rivals that need so many cores together. The number of busy rivals is taken as
+// a birth-and-death process, whose birth rate is found by bisection such that they get what they need.
+func speedWhenAlwaysBusy(cores, need, rivals float64) (speed float64) {
+	low, high := need/rivals, 1e3
+	for range 14 {
+		rate := math.Sqrt(low * high)
+		var total, got float64
+		speed = 0
+		for busy, weight := 0.0, 1.0; weight > 1e-6*total && total < 1e100; busy++ {
+			each := min(1, cores/(busy+1))
+			total, speed, got = total+weight, speed+weight*each, got+weight*each*busy
+			weight *= rate * (rivals - busy) / (busy + 1) / min(1, cores/(busy+2))
+		}
+		if speed /= total; got/total < need {
+			low = rate
+		} else {
+			high = rate
+		}
+	}
+	return speed
 }
 
 // Wait adds the waits behind other streams' events, behind the stream's own, and

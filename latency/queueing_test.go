@@ -48,11 +48,24 @@ func TestQuantile(t *testing.T) {
 	}
 }
 
-func TestCrowdingAloneOverloadsNoOperator(t *testing.T) {
-	// One operator takes 80% of a core, and ten small ones most of the rest of two.
-	task := latency.Task{Rate: 0.8, Work: 1, CPU: 2, Load: 1.9, Tenants: 11, Cores: 2, SquaredLoad: 0.8*0.8 + 10*0.11*0.11}
-	if got := task.Rate * float64(latency.Queueing{}.Processing(task)); math.Abs(got-0.975) > 1e-12 {
-		t.Errorf("it is busy for %v of the time; want halfway from its host's 0.95 to 1", got)
+func TestSharingCoresCanOverloadAnOperator(t *testing.T) {
+	// Which of these keep up is from a simulation; see TestCrowdedOperators in package simulate.
+	for _, tt := range []struct {
+		cores        int
+		own, each    float64
+		rivals       int
+		wantToKeepUp bool
+	}{
+		{2, 0.95, 0.45, 2, false}, {2, 0.8, 0.45, 2, true}, {2, 0.8, 0.11, 10, false}, {2, 0.6, 0.13, 10, true}, {1, 0.8, 0.019, 10, true},
+	} {
+		rivals := float64(tt.rivals)
+		task := latency.Task{
+			Rate: tt.own, Work: 1, CPU: topology.MIPS(tt.cores), Load: topology.MIPS(tt.own + rivals*tt.each),
+			Tenants: tt.rivals + 1, Cores: tt.cores, SquaredLoad: tt.own*tt.own + rivals*tt.each*tt.each,
+		}
+		if busy := task.Rate * float64(latency.Queueing{}.Processing(task)); busy < 1 != tt.wantToKeepUp {
+			t.Errorf("%+v: it is busy for %v of the time", tt, busy)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -36,7 +37,7 @@ type Application struct {
 type Source struct {
 	Name      string
 	Switch    string
-	Rate      float64 // events per second
+	Rate      float64 // events per second; 0 for a source that is silent
 	EventSize topology.Bytes
 	// Periodic makes the gaps between events uniform within 10% of 1/Rate.
 	// Otherwise arrivals are Poisson. Only a [latency.QueueModel] heeds it.
@@ -129,8 +130,8 @@ func ReplicaName(operator string, replica, replicas int) string {
 }
 
 const (
-	// AutoReplicas asks for the fewest replicas that keep each at or below 80% of
-	// the fastest core that it may use.
+	// AutoReplicas leaves the number open, as [Choices] do. A placer that chooses only hosts gets the
+	// fewest replicas that keep each at or below 80% of the fastest core that it may use.
 	AutoReplicas = -1
 	// MaxReplicas is the most replicas that an operator may have.
 	MaxReplicas = 256
@@ -154,20 +155,57 @@ type Stream struct {
 }
 
 func (a Application) clone() Application {
-	a.Sources, a.Operators, a.Streams = slices.Clone(a.Sources), slices.Clone(a.Operators), cloneStreams(a.Streams)
+	a.Sources, a.Operators, a.Streams = slices.Clone(a.Sources), slices.Clone(a.Operators), slices.Clone(a.Streams)
 	a.ReplicaRules = slices.Clone(a.ReplicaRules)
+	for i := range a.Operators {
+		a.Operators[i].detach()
+	}
+	for i := range a.Streams {
+		if shared := a.Streams[i].Buffer; shared != nil {
+			own := *shared
+			a.Streams[i].Buffer = &own
+		}
+	}
+	for i := range a.ReplicaRules {
+		r := &a.ReplicaRules[i]
+		r.Requires, r.Resources = maps.Clone(r.Requires), maps.Clone(r.Resources)
+	}
 	return a
 }
 
-func cloneStreams(streams []Stream) []Stream {
-	streams = slices.Clone(streams)
-	for i := range streams {
-		if shared := streams[i].Buffer; shared != nil {
-			own := *shared
-			streams[i].Buffer = &own
+// detach gives a copy of an operator maps and slices of its own.
+func (op *Operator) detach() {
+	op.Requires, op.Resources, op.WorkOn, op.Batch.WorkOn = maps.Clone(op.Requires), maps.Clone(op.Resources), maps.Clone(op.WorkOn), maps.Clone(op.Batch.WorkOn)
+	c := &op.Choices
+	c.Replicas, c.Count, c.Within = slices.Clone(c.Replicas), slices.Clone(c.Count), slices.Clone(c.Within)
+}
+
+// scaled returns the application with its rates and its work multiplied.
+func (a Application) scaled(rates, work float64) Application {
+	if rates == 1 && work == 1 {
+		return a
+	}
+	a = a.clone()
+	for i := range a.Sources {
+		s := &a.Sources[i]
+		s.Rate = s.MeanRate() * rates
+		if s.Rate == 0 { // With a trace, that would mean the trace's own rate.
+			s.EventSize, s.Trace = s.meanSize(), nil
 		}
 	}
-	return streams
+	for i := range a.Streams {
+		a.Streams[i].Rate *= rates
+	}
+	for i := range a.Operators {
+		op := &a.Operators[i]
+		op.Work, op.Batch.Work = op.Work*work, op.Batch.Work*work
+		for _, works := range []map[string]float64{op.WorkOn, op.Batch.WorkOn} {
+			for kind := range works {
+				works[kind] *= work
+			}
+		}
+	}
+	return a
 }
 
 // Chain returns the application in which source feeds the first operator and

@@ -33,8 +33,7 @@ func TestADerivedProblemIsTheOneThatNewProblemWouldMake(t *testing.T) {
 		p := c.Problem(t)
 		before, _ := placement.Place(t.Context(), p, placement.AELS{})
 		derived := derive(t, p, func(d *placement.Draft) {
-			d.ScaleRates(0.7)
-			d.ScaleWork(0.9, "app0")
+			d.Applications[0].Operators[0].Work *= 0.9
 			d.Options.Latency = bothModels[seed%2]
 			switch seed % 5 {
 			case 0:
@@ -68,7 +67,7 @@ func TestADerivedProblemIsTheOneThatNewProblemWouldMake(t *testing.T) {
 func TestDerivingScalesAndSharesRoutes(t *testing.T) {
 	p := line().Problem(t)
 	route := p.Topology().Route(0, 2)
-	derived := derive(t, p, func(d *placement.Draft) { d.ScaleRates(1.5); d.ScaleWork(0.5); d.RemoveHost("hb") })
+	derived := derive(t, p, func(d *placement.Draft) { d.ScaleRates(1.5); d.Apply(placement.ScaleWork("", 0.5)); d.RemoveHost("hb") })
 	if op := derived.Operator(1); op.Rate != 150 || op.Work != 2.5 || derived.Topology().NumHosts() != 2 || derived.Topology().Route(0, 2) != route {
 		t.Errorf("got %+v on %d hosts, or the route was found anew", op, derived.Topology().NumHosts())
 	}
@@ -89,13 +88,13 @@ func TestAnApplicationThatCannotBePlacedIsDown(t *testing.T) {
 	}
 	for want, edit := range map[string]func(*placement.Draft){
 		`pinned to the unknown host "hc"`: func(d *placement.Draft) { d.RemoveHost("hc") },
-		"cannot be reached":               func(d *placement.Draft) { d.RemoveLink("c", "b") },
+		"cannot be reached":               func(d *placement.Draft) { d.Apply(placement.FailLink("c", "b")) },
 		"which no host has":               func(d *placement.Draft) { d.RemoveHost("hb") },
 		"does not fit its pin":            func(d *placement.Draft) { d.ScaleRates(3, "cam") },
 		"has 1000 of 1500 MIPS":           func(d *placement.Draft) { d.Options.Margin.Work = 2 },
 		"no room":                         func(d *placement.Draft) { d.TakeDown("cam", errors.New("no room")) },
 		"has no host left": func(d *placement.Draft) {
-			d.RemoveLink("a", "b")
+			d.Apply(placement.FailLink("a", "b"))
 			d.Application("cam").Operators[1].Pin = ""
 		},
 	} {
@@ -121,12 +120,10 @@ func TestAnApplicationThatCannotBePlacedIsDown(t *testing.T) {
 
 func TestAMistakeInADraftIsAnError(t *testing.T) {
 	for want, edit := range map[string]func(*placement.Draft){
-		`no host "hx"`:                func(d *placement.Draft) { d.RemoveHost("hx") },
-		`no link between "a" and "c"`: func(d *placement.Draft) { d.RemoveLink("a", "c") },
-		`no application "can"`:        func(d *placement.Draft) { d.ScaleRates(2, "can") },
-		"cannot scale work by 0":      func(d *placement.Draft) { d.ScaleWork(0) },
-		"cam/x is not an operator":    func(d *placement.Draft) { d.Pin(placement.Assignment{Application: "cam", Operator: "x", Host: "ha"}) },
-		"work -1 is negative":         func(d *placement.Draft) { d.Applications[0].Operators[0].Work = -1 },
+		"hx fails: the network has no such host": func(d *placement.Draft) { d.RemoveHost("hx") },
+		`no application "can"`:                   func(d *placement.Draft) { d.Application("can") },
+		`pinned to the unknown host "hx"`:        func(d *placement.Draft) { d.Applications[0].Operators[0].Pin = "hx" },
+		"work -1 is negative":                    func(d *placement.Draft) { d.Applications[0].Operators[0].Work = -1 },
 		"form a cycle": func(d *placement.Draft) {
 			d.Applications[0].Streams = append(d.Applications[0].Streams, placement.Stream{From: "detect", To: "decode"})
 		},
@@ -145,11 +142,11 @@ func TestPlacementsCarryOverByName(t *testing.T) {
 	p := c.Problem(t)
 	earlier := on(c, "hb", "hc")
 	for want, edit := range map[string]func(*placement.Draft){
-		"[{cam decode hb} {cam detect hc}]":   func(d *placement.Draft) { d.ScaleRates(2); d.KeepReplicas() },
+		"[{cam decode hb} {cam detect hc}]":   func(d *placement.Draft) { d.ScaleRates(2); d.KeepSettings() },
 		"[{cam decode hb} {cam detect#1 hc}]": func(d *placement.Draft) { d.ScaleRates(2) },
 		"[{cam detect hc}]":                   func(d *placement.Draft) { d.RemoveHost("hb") },
 		"[{cam decode hb} {cam detect ha}]": func(d *placement.Draft) {
-			d.Pin(placement.Assignment{Application: "cam", Operator: "detect", Host: "ha"})
+			d.Applications[0].Operators[1].Pin = "ha"
 		},
 	} {
 		if got := fmt.Sprint(derive(t, p, edit).Carry(earlier).Assignments()); got != want {
@@ -163,7 +160,7 @@ func TestRulesForOneReplica(t *testing.T) {
 	c.Apps[0].Operators[0].Replicas, c.Apps[0].Operators[0].Apart = 3, "g"
 	free := c.Problem(t)
 	pinned := derive(t, free, func(d *placement.Draft) {
-		d.Pin(placement.Assignment{Application: "cam", Operator: "detect#2", Host: "ha"})
+		d.Applications[0].ReplicaRules = []placement.ReplicaRules{{Operator: "detect", Replica: 2, Pin: "ha", Apart: "g"}}
 	})
 	result, err := placement.Place(t.Context(), pinned, placement.AELS{})
 	if err != nil || fmt.Sprint(result.Assignments()) != "[{cam detect#1 hb} {cam detect#2 ha} {cam detect#3 hc}]" {
@@ -186,7 +183,7 @@ func TestRulesForOneReplica(t *testing.T) {
 
 func TestRanks(t *testing.T) {
 	bestFirst := []placement.Rank{
-		{Expense: 5}, {Expense: 9}, {Violations: 1, Expense: 9}, {Violations: 1, Misses: 1}, {Violations: 2}, {Overloaded: 1}, {Endless: 1},
+		{Expense: 5}, {Expense: 9}, {Violations: 1, Expense: 9}, {Violations: 1, Misses: 1}, {Violations: 1, Moves: 1}, {Violations: 2}, {Overloaded: 1}, {Endless: 1},
 	}
 	for i := range bestFirst[1:] {
 		if bestFirst[i].Compare(bestFirst[i+1]) >= 0 || bestFirst[i+1].Compare(bestFirst[i]) <= 0 {

@@ -125,7 +125,7 @@ func ExampleOptions_queueModel() {
 }
 
 func ExampleEvaluate() {
-	problem, err := placement.NewProblem(plant(), inspection(), nil)
+	problem, err := placement.NewProblem(plant(), inspection(), &placement.Options{Latency: latency.Paper{}})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/power"
 	"github.com/edgesched/edgesched/topology"
@@ -27,7 +28,8 @@ func Example() {
 		placement.Source{Switch: "street", Rate: 30, EventSize: 200 * topology.KB}, // 30 events a second
 		placement.Operator{Name: "detect", Work: 20, SizeRatio: 0.05},              // 20 million instructions an event
 		placement.Operator{Name: "store", Work: 3, Pin: "rack"})
-	problem, err := placement.NewProblem(top, []placement.Application{camera}, nil)
+	options := &placement.Options{Latency: latency.Paper{}} // With nil, events wait in queues, as they do in a running system.
+	problem, err := placement.NewProblem(top, []placement.Application{camera}, options)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -9,7 +9,8 @@ import (
 // A Placer decides where operators run. The package placementtest checks one.
 type Placer interface {
 	// Place completes the state that it is handed, and leaves the operators that
-	// have a host where they are. The same state must give the same placement.
+	// have a host where they are. The same state must give the same placement. It may choose the
+	// setting of an open operator that has no host, by giving [Configure] to [State.Apply].
 	//
 	// If it finds no room for an operator, it returns [State.NoFit]. If ctx has
 	// ended before the call, it returns ctx's error. If ctx ends during the call,
@@ -45,21 +46,44 @@ func (a Assignment) String() string {
 // Assignments returns the hosts of the operators that have one, in declared order.
 func (s *State) Assignments() []Assignment {
 	all := make([]Assignment, 0, s.p.NumOperators())
-	for i := range s.p.apps {
-		all = s.appendAssignments(all, &s.p.apps[i])
+	for app := range s.p.Applications() {
+		all = s.appendAssignments(all, app)
 	}
 	return all
 }
 
-func (s *State) appendAssignments(all []Assignment, app *application) []Assignment {
-	for _, replicas := range app.replicas {
+func (s *State) appendAssignments(all []Assignment, id ApplicationID) []Assignment {
+	app, hosts := s.p.apps[id], s.loads.HostOf[s.p.graph.Apps[id].First:]
+	for index, replicas := range app.replicas {
+		var chosen Setting
+		if op := &app.Operators[index]; op.Choices.Chosen != chosen && op.isOpen() {
+			chosen = app.setting(index)
+		}
 		for op := replicas.first; op < replicas.end; op++ {
-			if host, placed := s.Host(op); placed {
-				all = append(all, Assignment{Application: app.Name, Operator: s.p.graph.Operators[op].Name, Host: s.p.net.Hosts[host].Name})
+			if hosts[op] != nowhere {
+				all = append(all, Assignment{app.Name, app.compiled.Operators[op].Name, s.p.net.Hosts[hosts[op]].Name, chosen})
 			}
 		}
 	}
 	return all
+}
+
+// Carry brings a placement over from another problem, by name. It leaves out the
+// operators and hosts that are gone, and pins win. Operators that are new have no
+// host, and what it assigns need not fit.
+//
+// If the assignments have settings, the state's problem is p with those that its choices allow.
+func (p *Problem) Carry(assignments []Assignment) *State {
+	p, _ = p.withSettings(assignments)
+	s := NewState(p)
+	for _, a := range assignments {
+		op, stays := p.Successor(a.Application, a.Operator)
+		host, exists := p.top.FindHost(a.Host)
+		if stays && exists && s.loads.HostOf[op] == nowhere {
+			s.Assign(op, host)
+		}
+	}
+	return s
 }
 
 // Evaluate checks a placement made elsewhere against Equation 10 and the rules
@@ -77,7 +101,7 @@ func Evaluate(p *Problem, assignments []Assignment) (*Result, error) {
 }
 
 // State returns the state with the pins and these assignments, whether they fit
-// or not. The error lists names that are unknown or assigned twice.
+// or not, and with their settings. The error lists names that are unknown or assigned twice.
 func (p *Problem) State(assignments []Assignment) (*State, error) {
 	s, err := p.state(assignments)
 	if err != nil {
@@ -87,7 +111,7 @@ func (p *Problem) State(assignments []Assignment) (*State, error) {
 }
 
 func (p *Problem) state(assignments []Assignment) (*State, error) {
-	var faults []error
+	p, faults := p.withSettings(assignments)
 	s, assigned := NewState(p), make([]bool, p.NumOperators())
 	for _, a := range assignments {
 		op, knownOperator := p.FindOperator(a.Application, a.Operator)
@@ -101,6 +125,8 @@ func (p *Problem) state(assignments []Assignment) (*State, error) {
 			faults = append(faults, fmt.Errorf("%s is assigned to the unknown host %q", p.path(op), a.Host))
 		case assigned[op]:
 			faults = append(faults, fmt.Errorf("%s is assigned twice", p.path(op)))
+		case s.loads.HostOf[op] != host && s.loads.HostOf[op] != nowhere && p.graph.Operators[op].Shared != "":
+			faults = append(faults, fmt.Errorf("%s is assigned to %s, but it is shared, and on %s elsewhere", p.path(op), a.Host, p.net.Hosts[s.loads.HostOf[op]].Name))
 		default:
 			assigned[op] = true
 			s.Assign(op, host)

@@ -3,7 +3,7 @@ package placement
 import (
 	"errors"
 	"iter"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/edgesched/edgesched/latency"
@@ -21,10 +21,10 @@ type ApplicationID int
 // is an operator, and those of one declared operator are consecutive.
 type OperatorID int
 
-// Options change the paper's model. The zero value changes nothing.
+// Options say how placements are judged. The zero value is the default.
 type Options struct {
-	// Latency gives transfer and processing times. Nil means [latency.Paper].
-	// For latencies that hold when the system runs, use [latency.Queueing].
+	// Latency gives transfer and processing times. Nil means [latency.Queueing], in which events
+	// wait as they do when the system runs. To compare with the Lapse paper, use [latency.Paper].
 	Latency latency.Model
 	// SwitchOffEmptyHosts makes a host without operators draw nothing.
 	SwitchOffEmptyHosts bool
@@ -32,7 +32,7 @@ type Options struct {
 	// host. It must depend on nothing but its arguments and be safe to call from
 	// several goroutines.
 	Allow func(application, operator string, host topology.Host) bool
-	// Electricity, if not zero, ranks placements by their [Score.Bill] in place of their watts.
+	// Electricity is its price. With that, a host's price or a link's fee, placements are ranked by their [Score.Bill].
 	Electricity topology.Tariff
 	// Margin asks for placements that also hold at a higher load.
 	Margin Margin
@@ -44,34 +44,29 @@ type Options struct {
 
 // A Problem is a valid set of applications on a network. It is immutable and
 // safe to share between goroutines. Make one with [NewProblem], and others from it
-// with [Problem.Derive].
+// with [Problem.Apply].
 type Problem struct {
-	top     *topology.Topology
-	options Options
-	net     *hardware.Network
-	graph   *dataflow.Graph
-	setting load.Setting
+	contents
+	// private says that only one State has it, which may then change it in place.
+	private atomic.Bool
+}
 
-	apps      []application
+type contents struct {
+	top      *topology.Topology
+	failures failures
+	options  Options
+	net      *hardware.Network
+	graph    dataflow.Graph
+	terms    load.Terms
+
+	apps      []*application
 	appIDs    map[string]ApplicationID
-	rules     []*rules // by operator; nil for one that has none
+	sharesIDs bool     // with another problem, so that even a private one must copy them to change them
 	resources []string // those that some operator takes
+	demand    demand   // of all applications
+	down      int      // how many of them are
 	raised    *Problem // at the load of the margin; nil without one
-
-	holdingOnce sync.Once
-	holding     []time.Duration // by application
 }
-
-// An application is what was declared, and what became of its operators.
-type application struct {
-	Application
-	*shape
-	replicas  []idRange // by declared operator; nil if it is down
-	down      error
-	takenDown bool // by Draft.TakeDown, so that it stays down
-}
-
-type idRange struct{ first, end OperatorID }
 
 // OperatorInfo is what a placer may want to know about an operator.
 type OperatorInfo struct {
@@ -90,20 +85,24 @@ type OperatorInfo struct {
 	Share  float64 // of the declared operator's input that this replica takes
 	Spread float64
 	Window time.Duration
-	Batch  Batch
+	Batch  Batch // as chosen, if it has [Choices]
+	// Shared is the name under which it is one with operators of other applications, if any. Its Rate,
+	// CPU and Memory are then those of them all together, and assigning any of them assigns all.
+	Shared string
 }
 
 // StreamInfo is a stream with its rate and event size worked out. A declared
 // stream from n replicas to m is n × m of these.
 type StreamInfo struct {
 	FromSource bool
-	Source     topology.SwitchID // if FromSource
+	Source     topology.SwitchID // if FromSource or Reply
 	From       OperatorID        // if not FromSource
-	To         OperatorID
-	Rate       float64 // events per second
+	To         OperatorID        // if not Reply
+	Reply      bool              // it leads from an operator back to a source
+	Rate       float64           // events per second
 	EventSize  topology.Bytes
 
-	Sender string // the name of the source or of From
+	Sender, Receiver string // the names of its ends
 	// Ratio is the events sent to all replicas of To together, for each one that
 	// the sender handles or emits.
 	Ratio float64
@@ -113,14 +112,18 @@ type StreamInfo struct {
 
 // NewProblem checks the applications against the network. The error lists every
 // mistake, pins that do not fit or cannot be reached among them. Whether the
-// other operators fit is for a placer to find out. Nil options are the paper's
-// model. All operators together may demand up to 4×10^9 MIPS and 10^18 bytes, and
+// other operators fit is for a placer to find out. Nil options are the
+// default. All operators together may demand up to 4×10^9 MIPS and 10^18 bytes, and
 // have up to 5 million streams between their replicas.
 func NewProblem(top *topology.Topology, apps []Application, options *Options) (*Problem, error) {
 	if top == nil {
 		return nil, errors.New("the problem has no topology")
 	}
-	b := blueprint{top: top, apps: apps}
+	b := blueprint{top: top, entries: make([]entry, len(apps))}
+	for i := range apps {
+		declared := apps[i].clone()
+		b.entries[i].description = description{&declared, asDeclared}
+	}
 	if options != nil {
 		b.options = *options
 	}
@@ -133,7 +136,7 @@ func (p *Problem) Topology() *topology.Topology { return p.top }
 // Options returns the options in force, with Latency filled in.
 func (p *Problem) Options() Options { return p.options }
 
-// NumApplications returns the number of applications.
+// NumApplications returns the number of application IDs, which includes any vacancies that [State.Apply] has left.
 func (p *Problem) NumApplications() int { return len(p.apps) }
 
 // NumOperators returns the number of operators in all applications.
@@ -141,17 +144,32 @@ func (p *Problem) NumOperators() int { return len(p.graph.Operators) }
 
 // Applications yields the applications in declared order.
 func (p *Problem) Applications() iter.Seq[ApplicationID] {
-	return between(0, ApplicationID(len(p.apps)))
+	return func(yield func(ApplicationID) bool) {
+		for id, app := range p.apps {
+			if app != vacancy && !yield(ApplicationID(id)) {
+				return
+			}
+		}
+	}
 }
 
-// Application returns a copy of an application as it was declared.
+// Application returns a copy of an application, with the rates and the work that are in force.
 func (p *Problem) Application(app ApplicationID) Application { return p.apps[app].clone() }
+
+// Name returns an application's name.
+func (p *Problem) Name(app ApplicationID) string { return p.apps[app].Name }
+
+// FindApplication returns the application of that name.
+func (p *Problem) FindApplication(name string) (app ApplicationID, ok bool) {
+	app, ok = p.appIDs[name]
+	return app, ok
+}
 
 // Operators yields an application's operators in stable topological order: as
 // declared, except that each is preceded by all that are upstream of it. An
 // application that is [Problem.Down] has none.
 func (p *Problem) Operators(app ApplicationID) iter.Seq[OperatorID] {
-	return between(OperatorID(p.graph.Apps[app].First), OperatorID(p.graph.Apps[app].End))
+	return between(OperatorID(p.graph.Apps[app].First), OperatorID(p.graph.Apps[app].End()))
 }
 
 func between[ID ~int](first, end ID) iter.Seq[ID] {
@@ -164,7 +182,7 @@ func between[ID ~int](first, end ID) iter.Seq[ID] {
 	}
 }
 
-// SLA returns the most latency that an application may have.
+// SLA returns the most latency that an application may have. [State.Latency] makes those of its sinks comparable with it.
 func (p *Problem) SLA(app ApplicationID) time.Duration { return p.apps[app].SLA }
 
 // Down returns why an application of a derived problem cannot be placed, or nil.
@@ -180,31 +198,73 @@ func (p *Problem) Raised() *Problem {
 	return p
 }
 
+// WithoutMargin returns the problem at its declared load alone, with the same IDs.
+func (p *Problem) WithoutMargin() *Problem {
+	if p.raised == nil {
+		return p
+	}
+	bare := &Problem{contents: p.contents}
+	bare.raised, bare.options.Margin = nil, Margin{}
+	return bare
+}
+
 // Operator describes an operator.
 func (p *Problem) Operator(op OperatorID) OperatorInfo {
-	o := &p.graph.Operators[op]
+	o := p.graph.Operators[op]
 	info := OperatorInfo{
-		Application: ApplicationID(o.App), Name: o.Name, Work: o.Work, Rate: o.Rate, CPU: CPUDemand(o.Work, o.Rate), Memory: o.Memory,
+		Application: ApplicationID(p.graph.AppOf[op]), Name: o.Name, Work: o.Work, Rate: audible(o.Rate), CPU: CPUDemand(o.Work, audible(o.Rate)), Memory: o.Memory,
 		Declared: o.Declared, Replica: o.Replica, Replicas: o.Replicas, Share: o.Share,
-		Spread: o.Spread, Window: o.Window, Batch: Batch{Count: o.Batch.Count, Within: o.Batch.Within, Work: o.Batch.Work},
+		Spread: o.Spread, Window: o.Window, Batch: Batch{Count: o.Batch.Count, Within: o.Batch.Within, Work: o.BatchWork}, Shared: o.Shared,
 	}
-	if r := p.rules[op]; r != nil && r.pinned {
+	if r := p.rulesOf(op); r != nil && r.pinned {
 		info.Pinned, info.Pin = true, r.pin
 	}
 	return info
 }
 
-// Work returns an operator's work on a host, in millions of instructions per event.
-func (p *Problem) Work(op OperatorID, host topology.HostID) float64 {
-	return p.graph.Operators[op].On(&p.net.Hosts[host]).Work
+// rulesOf returns nil for an operator that has none.
+func (p *Problem) rulesOf(op OperatorID) *rules {
+	if !p.graph.Operators[op].Ruled {
+		return nil
+	}
+	app := p.graph.AppOf[op]
+	return p.apps[app].rules[int(op)-p.graph.Apps[app].First]
 }
 
-// Demand returns the CPU that an operator takes of a host: its [CPUDemand] at its
-// work there, with the work of its batches. A batch counts as the events that come
-// within its timeout, but an operator takes over one core only if full batches do.
+// A Service is how a host would run an operator.
+type Service struct {
+	// Accelerator is the kind that it runs on, or empty for the host's own cores.
+	Accelerator string
+	Cores       int           // the host's, or the number of those accelerators
+	CPU         topology.MIPS // of all of them together
+	// Work and BatchWork are the millions of instructions for each event and each batch there.
+	Work, BatchWork float64
+	// Demand is what it takes of that CPU. A batch counts as the events that come
+	// within its timeout, but an operator takes over one core only if full batches do.
+	Demand topology.MIPS
+
+	_ struct{}
+}
+
+// Service returns how a host would run an operator.
+func (p *Problem) Service(op OperatorID, host topology.HostID) Service {
+	e, on := p.graph.Operators[op].On(&p.net.Hosts[host])
+	s := Service{Cores: on.Cores, CPU: on.CPU, Work: e.Work, BatchWork: e.BatchWork, Demand: mips(e.Demand(on))}
+	if e.Accelerator > 0 {
+		s.Accelerator = on.Kind
+	}
+	return s
+}
+
+// Work returns an operator's work on a host, in millions of instructions per event.
+func (p *Problem) Work(op OperatorID, host topology.HostID) float64 { return p.Service(op, host).Work }
+
+// Demand returns what an operator takes of a host's own CPU: the Demand of its [Service], or 0 if it would run on an accelerator.
 func (p *Problem) Demand(op OperatorID, host topology.HostID) topology.MIPS {
-	h := &p.net.Hosts[host]
-	return mips(p.graph.Operators[op].On(h).Demand(h))
+	if s := p.Service(op, host); s.Accelerator == "" {
+		return s.Demand
+	}
+	return 0
 }
 
 // FindOperator returns the operator of that name in the application of that name.
@@ -216,20 +276,30 @@ func (p *Problem) FindOperator(application, operator string) (op OperatorID, ok 
 	return op, true
 }
 
+// Successor is [Problem.FindOperator] for a name from a problem that had another
+// number of replicas: "detect" and "detect#1" are the same operator.
+func (p *Problem) Successor(application, operator string) (op OperatorID, ok bool) {
+	app, index, number := p.findDeclared(application, operator)
+	if app == nil || app.replicas[index].first+max(number, 1) > app.replicas[index].end {
+		return 0, false
+	}
+	return OperatorID(p.graph.Apps[p.appIDs[application]].First + app.replicas[index].first + max(number, 1) - 1), true
+}
+
 // Sources yields the streams that leave an application's sources, in declared order.
 func (p *Problem) Sources(app ApplicationID) iter.Seq[StreamInfo] {
 	return func(yield func(StreamInfo) bool) {
-		a := &p.apps[app]
+		a, slot := p.apps[app], &p.graph.Apps[app]
 		if a.down != nil {
 			return
 		}
 		for _, feed := range a.feeds {
 			for op := a.replicas[feed.operator].first; op < a.replicas[feed.operator].end; op++ {
-				i := p.graph.Operators[op].FirstInput
+				i := slot.Operators[op].FirstInput
 				for range feed.input {
-					i += p.graph.Senders(&p.graph.Streams[i])
+					i += slot.Senders(&slot.Streams[i])
 				}
-				if !yield(streamInfo(&p.graph.Streams[i])) {
+				if !yield(streamInfo(slot, i)) {
 					return
 				}
 			}
@@ -242,37 +312,43 @@ func (p *Problem) Sources(app ApplicationID) iter.Seq[StreamInfo] {
 // camera → decode → detect, the input of decode comes from the source camera
 // and that of detect from the operator decode.
 func (p *Problem) Inputs(op OperatorID) iter.Seq[StreamInfo] {
-	return p.streamsAt(p.graph.Operators[op].Inputs())
+	return p.streamsAt(op, p.graph.Operators[op].Inputs(), false)
 }
 
-// Outputs yields the streams out of an operator, by rising To. A sink has none.
+// Outputs yields the streams from an operator to others, by rising To. A sink has none.
 func (p *Problem) Outputs(op OperatorID) iter.Seq[StreamInfo] {
-	return p.streamsAt(p.graph.Operators[op].Outputs())
+	return p.streamsAt(op, p.graph.Operators[op].Outputs(), false)
 }
 
-func (p *Problem) streamsAt(indices []int) iter.Seq[StreamInfo] {
+// Replies yields the streams from an operator back to sources.
+func (p *Problem) Replies(op OperatorID) iter.Seq[StreamInfo] {
+	return p.streamsAt(op, p.graph.Operators[op].Outputs(), true)
+}
+
+func (p *Problem) streamsAt(op OperatorID, indices []int, replies bool) iter.Seq[StreamInfo] {
 	return func(yield func(StreamInfo) bool) {
+		slot := p.graph.SlotOf(int(op))
 		for _, i := range indices {
-			if !yield(streamInfo(&p.graph.Streams[i])) {
+			if slot.Streams[i].IsReply() == replies && !yield(streamInfo(slot, i)) {
 				return
 			}
 		}
 	}
 }
 
-func streamInfo(s *dataflow.Stream) StreamInfo {
-	return StreamInfo{
-		FromSource: s.From < 0, Source: s.Source, From: OperatorID(max(s.From, 0)), To: OperatorID(s.To), Rate: s.Rate, EventSize: s.EventSize,
-		Sender: s.Sender, Ratio: s.Ratio, Buffer: Buffer{Every: s.Buffer.Every, Size: s.Buffer.Size},
+func streamInfo(app *dataflow.Slot, i int) StreamInfo {
+	s := &app.Streams[i]
+	info := StreamInfo{
+		FromSource: s.FromSource(), Reply: s.IsReply(), Source: s.Source, Rate: audible(s.Rate), EventSize: s.EventSize,
+		Sender: s.Sender, Receiver: s.Receiver, Ratio: s.Ratio, Buffer: Buffer{Every: s.Buffer.Every, Size: s.Buffer.Size},
 	}
-}
-
-// sender returns From as a dataflow.Stream has it.
-func (s *StreamInfo) sender() int {
-	if s.FromSource {
-		return -1
+	if !s.FromSource() {
+		info.From = OperatorID(app.First + s.From)
 	}
-	return int(s.From)
+	if !s.IsReply() {
+		info.To = OperatorID(app.First + s.To)
+	}
+	return info
 }
 
 // path returns the name of an operator as errors give it.

@@ -26,7 +26,8 @@ type Result struct {
 	// ran. Only a [latency.QueueModel] counts that against the SLAs.
 	Overloaded []Queue
 	LinkPower  power.Watts    // the part of Power that links draw
-	Rent       topology.Price // of the hosts that hold an operator
+	Rent       topology.Price // of the hosts that hold an operator, or are bought
+	Fees       topology.Price // of the links
 	// Notes say what the problem states to no effect, such as cores under the paper's
 	// model, and which SLAs holding alone breaks.
 	Notes []string
@@ -34,7 +35,8 @@ type Result struct {
 	_ struct{}
 }
 
-// An ApplicationResult is how one application fares.
+// An ApplicationResult is how one application fares. If some of its sinks have SLAs of their
+// own, its figures are those of the path that takes the largest share of its SLA.
 type ApplicationResult struct {
 	Name    string
 	SLA     time.Duration
@@ -59,6 +61,17 @@ type ApplicationResult struct {
 	Evidence Evidence
 	// Down, if not empty, is why it cannot be placed; see [Problem.Down].
 	Down string
+	// SLAs has every sink and reply, if some have an SLA of their own.
+	SLAs []SLAResult `json:",omitzero"`
+
+	_ struct{}
+}
+
+// An SLAResult is how the paths that end in one sink, or with one reply, fare by the estimate.
+type SLAResult struct {
+	End          string // the name of the sink, or of the source that is answered
+	SLA, Latency time.Duration
+	Percentile   float64
 
 	_ struct{}
 }
@@ -83,8 +96,10 @@ type HostResult struct {
 	Tenants     int // the number of operators
 	CPUUsed     topology.MIPS
 	MemoryUsed  topology.Bytes
-	Utilization float64 // of CPU, from 0 to 1
-	Power       power.Watts
+	Utilization float64     // of CPU, from 0 to 1
+	Power       power.Watts // with that of its accelerators
+	// Accelerators have their own figures, under names such as "server/t4". Their operators count among the host's Tenants.
+	Accelerators []HostResult `json:",omitzero"`
 
 	_ struct{}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/latency"
+	"github.com/edgesched/edgesched/placement/internal/dataflow"
 	"github.com/edgesched/edgesched/placement/internal/estimate"
 	"github.com/edgesched/edgesched/placement/internal/hardware"
 	"github.com/edgesched/edgesched/placement/internal/nano"
@@ -21,23 +22,20 @@ func (s *State) Result() (*Result, error) {
 	p := s.p
 	r := &Result{
 		Score:        Score{Power: s.Power(), Bill: s.bill()},
-		Applications: make([]ApplicationResult, len(p.apps)),
+		Applications: make([]ApplicationResult, 0, len(p.apps)),
 		Hosts:        make([]HostResult, len(p.net.Hosts)),
 		Overloaded:   s.Overloaded(),
 		Rent:         s.Rent(),
+		Fees:         s.Fees(),
 		Notes:        p.notes(),
 	}
 	if err := s.explainLinks(r); err != nil {
 		return nil, err
 	}
 	for id := range p.top.Hosts() {
-		host, load, watts := &p.net.Hosts[id], s.Load(id), s.HostPower(id)
-		r.Hosts[id] = HostResult{
-			Name: host.Name, Kind: host.KindName, Tenants: load.Tenants,
-			CPUUsed: load.CPU, MemoryUsed: load.Memory, Utilization: s.loads.Busy(id), Power: watts,
-		}
-		if !(watts >= 0 && watts <= hardware.MaxPower) {
-			return nil, fmt.Errorf("host %s: its power model gives %g W at utilization %v", host.Name, watts, s.loads.Busy(id))
+		h := &r.Hosts[id]
+		if s.explainHost(h, id); !(h.Power >= 0 && h.Power <= hardware.MaxPower) {
+			return nil, fmt.Errorf("host %s: its power model gives %g W at utilization %v", h.Name, h.Power, h.Utilization)
 		}
 	}
 	for id := range p.Applications() {
@@ -45,7 +43,7 @@ func (s *State) Result() (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.Applications[id] = app
+		r.Applications = append(r.Applications, app)
 		if app.Slack < 0 {
 			r.Violations++
 			r.Notes = append(r.Notes, p.holdingNote(id)...)
@@ -54,28 +52,51 @@ func (s *State) Result() (*Result, error) {
 	return r, nil
 }
 
+func (s *State) explainHost(r *HostResult, id topology.HostID) {
+	explain := func(r *HostResult, p *hardware.Processor) {
+		l := s.loads.On(p)
+		r.Name, r.Kind, r.Tenants, r.CPUUsed, r.MemoryUsed, r.Utilization = p.Name, p.Kind, l.Tenants, mips(l.CPU), l.Memory, s.loads.Busy(p)
+	}
+	host := &s.p.net.Hosts[id]
+	explain(r, &host.Processor)
+	r.Tenants, r.Power = s.loads.Tenants(id), s.HostPower(id)
+	for i := range host.Accelerators {
+		var a HostResult
+		if explain(&a, &host.Accelerators[i]); r.Power > 0 {
+			a.Power = host.Accelerators[i].Power.Power(a.Utilization)
+		}
+		r.Accelerators = append(r.Accelerators, a)
+	}
+}
+
 func (s *State) explainApplication(id ApplicationID) (ApplicationResult, error) {
-	p, app := s.p, &s.p.apps[id]
+	p, app, slot := s.p, s.p.apps[id], &s.p.graph.Apps[id]
 	worse, estimated := s.slower(id)
-	path, parts, err := worse.estimator.CriticalPath(int(id))
+	path, err := worse.estimator.CriticalPath(int(id))
 	if err != nil {
 		return ApplicationResult{}, err
 	}
-	r := ApplicationResult{Name: app.Name, SLA: app.SLA, Estimate: estimated.Duration(), CriticalPath: path, Bottleneck: s.bottleneck(id)}
+	r := ApplicationResult{Name: app.Name, SLA: app.SLA, Percentile: app.Percentile, Estimate: estimated.Duration(), CriticalPath: path.Names}
 	r.Latency, r.Evidence = s.corrected(id, estimated)
-	r.Slack, r.Breakdown = r.SLA-r.Latency, p.breakdown(parts, r.Latency)
-	if p.net.Queueing {
-		r.Percentile = app.Percentile
+	if slices.ContainsFunc(slot.Ends, func(end dataflow.End) bool { return end.SLA != app.SLA || end.Percentile != app.Percentile }) {
+		for i := range slot.Ends {
+			end := &slot.Ends[i]
+			r.SLAs = append(r.SLAs, SLAResult{End: end.Name, SLA: end.SLA, Percentile: end.Percentile, Latency: worse.estimator.EndLatency(end).Duration()})
+		}
+		r.SLA, r.Percentile, r.Estimate = path.End.SLA, path.End.Percentile, worse.estimator.EndLatency(path.End).Duration()
+		r.Latency = Rescale(r.Latency, app.SLA, r.SLA)
+	}
+	r.Slack, r.Breakdown, r.Bottleneck = r.SLA-r.Latency, p.breakdown(path.Parts, r.Latency), s.bottleneck(id)
+	if !p.net.Queueing {
+		r.Percentile = 0
 	}
 	if app.down != nil {
 		r.Down = app.down.Error()
 	}
-	compiled := &p.graph.Apps[id]
-	r.Assignments = s.appendAssignments(make([]Assignment, 0, compiled.End-compiled.First), app)
-	first, end := p.graph.StreamsOf(compiled)
-	r.Streams = make([]StreamResult, end-first)
+	r.Assignments = s.appendAssignments(make([]Assignment, 0, len(slot.Operators)), id)
+	r.Streams = make([]StreamResult, len(slot.Streams))
 	for i := range r.Streams {
-		r.Streams[i] = s.explainStream(first + i)
+		r.Streams[i] = s.explainStream(slot, i)
 	}
 	return r, nil
 }
@@ -96,11 +117,11 @@ func (p *Problem) breakdown(parts estimate.Parts, total time.Duration) Breakdown
 	return Breakdown{Propagation: delay, Transfer: network - delay, Processing: busy - network, Holding: held - busy, Waiting: waiting}
 }
 
-func (s *State) explainStream(i int) StreamResult {
-	top, stream, route := s.p.top, &s.p.graph.Streams[i], s.traffic.Routes[i]
-	r := StreamResult{From: stream.Sender, To: s.p.graph.Operators[stream.To].Name, Rate: stream.Rate, EventSize: stream.EventSize}
+func (s *State) explainStream(app *dataflow.Slot, i int) StreamResult {
+	top, stream, route := s.p.top, &app.Streams[i], s.traffic.Routes[app.FirstStream+i]
+	r := StreamResult{From: stream.Sender, To: stream.Receiver, Rate: audible(stream.Rate), EventSize: stream.EventSize}
 	if route.Hops() > 0 {
-		from, _ := s.traffic.Origin(stream.From, stream.Source)
+		from := s.traffic.At(s.loads.HostOf[app.First:], stream.From, stream.Source)
 		r.Route = append(make([]string, 0, route.Hops()+1), top.Switch(from).Name)
 		for _, to := range route.Links() {
 			r.Route = append(r.Route, top.Switch(to).Name)
@@ -114,9 +135,9 @@ func (s *State) explainLinks(r *Result) error {
 	p, uses := s.p, s.traffic.Use()
 	offered, streams := make([]topology.BitRate, len(p.net.Bandwidth)), make([]int32, len(p.net.Bandwidth))
 	used := 0
-	for i, route := range s.traffic.Routes {
+	for stream, route := range s.traffic.Routed {
 		for lane := range route.Lanes() {
-			offered[lane] += p.graph.Streams[i].Offers()
+			offered[lane] += topology.BitRate(audible(float64(stream.Offers())))
 			streams[lane]++
 			if streams[lane] == 1 {
 				used++
@@ -133,8 +154,8 @@ func (s *State) explainLinks(r *Result) error {
 		if use.Streams > 0 {
 			r.Lanes = append(r.Lanes, use)
 		}
-		if p.net.Energy != nil {
-			r.LinkPower += p.net.Energy[id.Link()].Power(use.Offered)
+		if p.net.Costs != nil {
+			r.LinkPower += p.net.Costs[id].Energy.Power(use.Offered)
 		}
 		overloaded := p.net.Queueing && uses[id] >= nano.One
 		if back := id + 1; !p.net.Queueing && id%2 == 0 {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/edgesched/edgesched/placement/internal/dataflow"
 	"github.com/edgesched/edgesched/placement/internal/hardware"
 )
 
@@ -18,9 +17,12 @@ func (p *Problem) notes() (notes []string) {
 			notes = append(notes, "in this model a host is one core and nothing waits, so these have no effect: "+strings.Join(unheeded, ", "))
 		}
 	}
-	for op, r := range p.rules {
-		if r != nil && r.apart != nil && len(r.apart.members) == 1 {
-			notes = append(notes, fmt.Sprintf("%s is alone in the group %q, so it is kept apart from nothing", p.path(OperatorID(op)), r.apart.name))
+	if p.options.SurviveHost {
+		notes = append(notes, "only a plan sees to surviving the loss of a host; a placer does not")
+	}
+	for op := range OperatorID(p.NumOperators()) {
+		if r := p.rulesOf(op); r != nil && r.apart != nil && len(r.apart.members) == 1 {
+			notes = append(notes, fmt.Sprintf("%s is alone in the group %q, so it is kept apart from nothing", p.path(op), r.apart.name))
 		}
 	}
 	noted := map[*Trace]bool{}
@@ -39,18 +41,19 @@ func (p *Problem) notes() (notes []string) {
 // queueingFields names those fields in use that only a QueueModel heeds.
 func (p *Problem) queueingFields() (used []string) {
 	var periodic, percentile, trace, spread, buffer, window, batch bool
-	for i := range p.apps {
-		app := &p.apps[i]
-		percentile = percentile || app.Percentile > 0
+	for _, app := range p.apps {
+		for i := range app.compiled.Ends {
+			percentile = percentile || app.compiled.Ends[i].Percentile > 0
+		}
+		for i := range app.compiled.Streams {
+			buffer = buffer || app.compiled.Streams[i].Buffer.Every > 0
+		}
 		for _, s := range app.Sources {
 			periodic, trace = periodic || s.Periodic, trace || s.Trace != nil
 		}
 	}
-	for i := range p.graph.Operators {
-		if op := &p.graph.Operators[i]; op.Uneven {
-			spread, window, batch = spread || op.Spread > 0, window || op.Window > 0, batch || op.Batch.Count > 1
-			buffer = buffer || slices.ContainsFunc(p.graph.Streams[op.FirstInput:op.EndInput], func(s dataflow.Stream) bool { return s.Buffer.Every > 0 })
-		}
+	for _, op := range p.graph.Operators {
+		spread, window, batch = spread || op.Spread > 0, window || op.Window > 0, batch || op.Batch.Count > 1
 	}
 	for _, field := range []struct {
 		name  string
@@ -71,6 +74,9 @@ func (p *Problem) queueingFields() (used []string) {
 func (p *Problem) holdingNote(app ApplicationID) []string {
 	if !p.net.Queueing || p.Holding(app) <= p.SLA(app) {
 		return nil
+	}
+	if !p.graph.Apps[app].Uniform {
+		return []string{p.apps[app].Name + " cannot keep its SLAs wherever it runs: its buffers, windows and batches alone hold events for too long"}
 	}
 	return []string{fmt.Sprintf("%s cannot keep its SLA of %v wherever it runs: its buffers, windows and batches alone hold events for %v",
 		p.apps[app].Name, p.SLA(app), p.Holding(app).Round(10*time.Microsecond))}

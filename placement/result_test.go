@@ -121,8 +121,8 @@ func TestSwitchOff(t *testing.T) {
 
 func TestScore(t *testing.T) {
 	lapse, frugal := placement.Score{Violations: 2, Power: 9139.75}, placement.Score{Violations: 5, Power: 7664}
-	if lapse.Objective() != 9141.75 || lapse.Cost(100) != 9339.75 {
-		t.Errorf("Objective %v, Cost %v", lapse.Objective(), lapse.Cost(100))
+	if lapse.Objective() != 9141.75 || lapse.ObjectiveAt(100) != 9339.75 {
+		t.Errorf("Objective %v, Cost %v", lapse.Objective(), lapse.ObjectiveAt(100))
 	}
 	if lapse.Compare(frugal) >= 0 || lapse.Compare(placement.Score{Violations: 2, Power: 1}) <= 0 {
 		t.Error("scores do not rank by violations, then watts")

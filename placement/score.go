@@ -16,6 +16,8 @@ type Rank struct {
 	Endless    int // applications whose latency has no end
 	Overloaded int // queues
 	Violations int // applications whose latency is strictly above their SLA, endless ones too
+	// Moves is how many operators leave their hosts, where the fewest moves are asked for, as in re-placing.
+	Moves int
 	// Misses is how far the other violations miss their SLAs, in whole steps of 10%
 	// for each, so that no watts are spent on a gain that nobody would notice.
 	Misses  int
@@ -27,7 +29,7 @@ type Rank struct {
 // Compare is negative if r is the better. Every placer and every comparison ranks by it.
 func (r Rank) Compare(other Rank) int {
 	return cmp.Or(r.Endless-other.Endless, r.Overloaded-other.Overloaded, r.Violations-other.Violations,
-		r.Misses-other.Misses, cmp.Compare(r.Expense, other.Expense))
+		r.Moves-other.Moves, r.Misses-other.Misses, cmp.Compare(r.Expense, other.Expense))
 }
 
 // Add adds a part, such as one application's [Problem.Lateness], or with a sign of -1 takes it off.
@@ -35,6 +37,7 @@ func (r *Rank) Add(part Rank, sign int) {
 	r.Endless += sign * part.Endless
 	r.Overloaded += sign * part.Overloaded
 	r.Violations += sign * part.Violations
+	r.Moves += sign * part.Moves
 	r.Misses += sign * part.Misses
 	r.Expense += power.Watts(sign) * part.Expense
 }
@@ -72,8 +75,7 @@ func (s *State) Rank() Rank {
 type Score struct {
 	Violations int         // applications whose latency is strictly above their SLA
 	Power      power.Watts // of all hosts and links
-	// Bill is the rent of the hosts in use plus the electricity. It is zero
-	// unless [Options.Electricity] is set.
+	// Bill is the rent of the hosts in use, the fees of the links and the electricity.
 	Bill topology.Price
 }
 
@@ -86,11 +88,6 @@ func (s Score) Objective() float64 { return float64(s.ObjectiveAt(1)) }
 func (s Score) ObjectiveAt(violationPrice power.Watts) power.Watts {
 	return power.Watts(s.Violations)*violationPrice + s.Power
 }
-
-// Cost is the earlier name of [Score.ObjectiveAt].
-//
-// Deprecated: use ObjectiveAt.
-func (s Score) Cost(violationPrice power.Watts) power.Watts { return s.ObjectiveAt(violationPrice) }
 
 // Compare ranks by violations, then by the bill, then by watts. It is negative
 // if s is the better.

@@ -36,8 +36,8 @@ type State struct {
 const nowhere = hardware.Nowhere
 
 func emptyState(p *Problem) *State {
-	s := &State{p: p, loads: load.New(p.setting)}
-	s.traffic = traffic.New(p.net, p.graph, s.loads.HostOf)
+	s := &State{p: p, loads: load.New(p.terms)}
+	s.traffic = traffic.New(p.net, &p.graph, s.loads.HostOf)
 	s.connect()
 	if p.raised != nil {
 		s.atMargin = emptyState(p.raised)
@@ -46,24 +46,30 @@ func emptyState(p *Problem) *State {
 }
 
 func (s *State) connect() {
-	s.atMargin, s.estimator = s, estimate.New(s.p.net, s.p.graph, s.p.options.Latency, &s.loads, &s.traffic)
+	s.atMargin, s.estimator = s, estimate.New(s.p.net, &s.p.graph, s.p.options.Latency, &s.loads, &s.traffic)
 }
 
 // NewState returns the state in which only the pinned operators are placed.
 func NewState(p *Problem) *State {
 	s := emptyState(p)
-	for op, r := range p.rules {
-		if r != nil && r.pinned {
-			s.record(OperatorID(op), r.pin)
-		}
+	for app := range p.apps {
+		s.placePins(ApplicationID(app))
 	}
 	return s
+}
+
+func (s *State) placePins(app ApplicationID) {
+	for i, r := range s.p.apps[app].rules {
+		if r != nil && r.pinned {
+			s.record(OperatorID(s.p.graph.Apps[app].First+i), r.pin)
+		}
+	}
 }
 
 // Clone returns an independent copy, in time linear in the size of the problem.
 // A Try that is in progress does not extend to the copy.
 func (s *State) Clone() *State {
-	c := &State{p: s.p, loads: s.loads.Clone(), corrections: slices.Clone(s.corrections)}
+	c := &State{p: s.Problem(), loads: s.loads.Clone(), corrections: slices.Clone(s.corrections)}
 	c.traffic = s.traffic.Clone(c.loads.HostOf)
 	c.connect()
 	if s.atMargin != s {
@@ -72,8 +78,13 @@ func (s *State) Clone() *State {
 	return c
 }
 
-// Problem returns the problem being solved.
-func (s *State) Problem() *Problem { return s.p }
+// Problem returns the problem being solved. It is another one after [State.Apply].
+func (s *State) Problem() *Problem {
+	if s.p.private.Load() {
+		s.p.private.Store(false)
+	}
+	return s.p
+}
 
 // Host returns the host of an operator, and whether it has one.
 func (s *State) Host(op OperatorID) (host topology.HostID, placed bool) {
@@ -95,13 +106,23 @@ func (s *State) Unplaced(app ApplicationID) iter.Seq[OperatorID] {
 // Origin returns the switch that a stream leaves from: that of its source, or
 // that of its upstream operator's host if it is placed.
 func (s *State) Origin(stream StreamInfo) (at topology.SwitchID, known bool) {
-	return s.traffic.Origin(stream.sender(), stream.Source)
+	if stream.FromSource {
+		return stream.Source, true
+	}
+	at = s.traffic.At(s.loads.HostOf, int(stream.From), 0)
+	return max(at, 0), at != traffic.Unknown
 }
 
 // Route returns the way that a stream takes, or nil unless both of its ends are
 // placed and connected.
 func (s *State) Route(stream StreamInfo) *topology.Route {
-	return s.traffic.Find(stream.sender(), stream.Source, int(stream.To))
+	from, to := int(stream.From), int(stream.To)
+	if stream.FromSource {
+		from = -1
+	} else if stream.Reply {
+		to = -1
+	}
+	return s.traffic.Find(s.traffic.At(s.loads.HostOf, from, stream.Source), s.traffic.At(s.loads.HostOf, to, stream.Source))
 }
 
 // Bandwidth returns Ω for one more stream on a route: its smallest share of any
@@ -167,10 +188,47 @@ func (s *State) record(op OperatorID, to topology.HostID) {
 	if s.loads.Operators[op].Ruled { // First, in case Options.Allow panics.
 		cured, caused = s.breaches(op, from), s.breaches(op, to)
 	}
+	s.move(op, to, cured, caused)
+	if s.atMargin != s {
+		s.atMargin.move(op, to, cured, caused)
+	}
+}
+
+// move is record at one load.
+func (s *State) move(op OperatorID, to topology.HostID, cured, caused int) {
+	if s.loads.Operators[op].Shared == "" {
+		s.loads.Move(int(op), to, cured, caused)
+		s.traffic.Moved(int(op))
+		return
+	}
+	s.moveLoad(op, to, cured, caused)
+	for sharer := range s.p.sharers(op) {
+		s.traffic.Moved(int(sharer))
+	}
+}
+
+// moveLoad gives a host to all the operators that are one with op, and charges it once.
+func (s *State) moveLoad(op OperatorID, to topology.HostID, cured, caused int) {
 	s.loads.Move(int(op), to, cured, caused)
-	s.traffic.Moved(int(op))
-	if raised := s.atMargin; raised != s {
-		raised.loads.Move(int(op), to, cured, caused)
-		raised.traffic.Moved(int(op))
+	for sharer := range s.p.sharers(op) {
+		if sharer != op {
+			s.loads.Follow(int(sharer), to)
+		}
+	}
+}
+
+// sharers yields the operators that are one with op, itself included.
+func (p *Problem) sharers(op OperatorID) iter.Seq[OperatorID] {
+	return func(yield func(OperatorID) bool) {
+		all := p.graph.SharersOf(p.graph.Operators[op])
+		if all == nil {
+			yield(op)
+			return
+		}
+		for _, sharer := range all {
+			if !yield(OperatorID(sharer)) {
+				return
+			}
+		}
 	}
 }

@@ -32,10 +32,10 @@ type Candidate struct {
 // hosts come in declared order, with bounds that say nothing.
 func (s *State) Candidates(op OperatorID) iter.Seq[Candidate] {
 	return func(yield func(Candidate) bool) {
-		o := &s.p.graph.Operators[op]
-		input := &s.p.graph.Streams[o.FirstInput]
-		from, known := s.traffic.Origin(input.From, input.Source)
-		if known && s.loads.HostOf[op] == nowhere && s.p.top.Connected(from, o.Anchor) {
+		o, app := s.p.graph.Operators[op], s.p.graph.SlotOf(int(op))
+		input := &app.Streams[o.FirstInput]
+		from := s.traffic.At(s.loads.HostOf[app.First:], input.From, input.Source)
+		if from != traffic.Unknown && s.loads.HostOf[op] == nowhere && s.p.top.Connected(from, o.Anchor) {
 			s.candidatesOutward(op, from, yield)
 			return
 		}
@@ -48,30 +48,38 @@ func (s *State) Candidates(op OperatorID) iter.Seq[Candidate] {
 }
 
 func (s *State) candidatesOutward(op OperatorID, from topology.SwitchID, yield func(Candidate) bool) {
-	s.traffic.LookOutward(from, s.streamsOncePlaced(op), func(seen *traffic.Sighting) bool {
+	s.traffic.LookOutward(from, s.streamsOncePlaced(op), func(seen *traffic.Destination) bool {
 		return !s.Fits(op, topology.HostID(seen.Host)) || yield(s.candidate(op, seen))
 	})
 }
 
 // streamsOncePlaced counts the streams that placing an operator would route.
 func (s *State) streamsOncePlaced(op OperatorID) (n int32) {
-	for _, i := range s.p.graph.Operators[op].Touching {
-		stream := &s.p.graph.Streams[i]
-		if _, known := s.traffic.Origin(stream.From, stream.Source); known || s.loads.HostOf[stream.To] != nowhere {
-			n++
+	for sharer := range s.p.sharers(op) {
+		app := s.p.graph.SlotOf(int(sharer))
+		for _, i := range s.p.graph.Operators[sharer].Touching {
+			stream, hosts := &app.Streams[i], s.loads.HostOf[app.First:]
+			if s.traffic.At(hosts, stream.From, stream.Source) != traffic.Unknown || s.traffic.At(hosts, stream.To, stream.Source) != traffic.Unknown {
+				n++
+			}
 		}
 	}
 	return n
 }
 
-func (s *State) candidate(id OperatorID, seen *traffic.Sighting) Candidate {
-	op, host, delay, hops, share := &s.p.graph.Operators[id], topology.HostID(seen.Host), seen.Delay, int(seen.Hops), seen.Share
+func (s *State) candidate(id OperatorID, seen *traffic.Destination) Candidate {
+	op, host, delay, hops, share := s.p.graph.Operators[id], topology.HostID(seen.Host), seen.Delay, int(seen.Hops), seen.Share
 	if s.p.net.Queueing {
 		return Candidate{host, delay, latency.Of(delay), estimate.Endless}
 	}
-	input, h, l := &s.p.graph.Streams[op.FirstInput], &s.p.net.Hosts[host], s.loads.On(host)
-	shared := load.Load{CPU: l.CPU + op.On(h).Demand(h), Tenants: l.Tenants + 1}
-	processing := s.estimator.Processing(op, host, &shared)
+	app, h := s.p.graph.SlotOf(int(id)), &s.p.net.Hosts[host]
+	effort, processor := op.On(h)
+	input, l := &app.Streams[op.FirstInput], s.loads.On(processor)
+	shared := load.Load{CPU: l.CPU + effort.Demand(processor), Tenants: l.Tenants + 1}
+	if !op.Plain {
+		s.estimator.Focus(app)
+	}
+	processing := s.estimator.Processing(op, h, &shared)
 	c := Candidate{Host: host, Delay: delay}
 	c.Least = latency.Delivery(s.estimator.Transfer(input, share.Most, delay, hops), delay) + processing
 	switch {

@@ -28,6 +28,7 @@ const (
 	unreachable
 	ruledOut
 	unlabeled
+	noAccelerator
 	notApart
 	shortOfResource
 	shortOfCPU
@@ -35,15 +36,20 @@ const (
 )
 
 // Allows reports whether an operator may run on a host, load aside: its sources
-// reach the host, which has the labels that it requires, and neither a pin nor
+// reach the host, which has the labels and the accelerator that it needs, and neither a pin nor
 // [Options.Allow] forbids it.
 func (p *Problem) Allows(op OperatorID, host topology.HostID) bool {
 	return p.forbids(op, host) == nothing
 }
 
 func (p *Problem) forbids(op OperatorID, h topology.HostID) obstacle {
-	if r := p.rules[op]; r != nil {
-		return r.forbid(p, h)
+	if !p.graph.Operators[op].Ruled {
+		return nothing
+	}
+	for sharer := range p.sharers(op) {
+		if why := p.rulesOf(sharer).forbid(p, h); why != nothing {
+			return why
+		}
 	}
 	return nothing
 }
@@ -61,9 +67,14 @@ func (s *State) breaches(op OperatorID, h topology.HostID) int {
 
 // clashes counts the others of an operator's group on a host.
 func (s *State) clashes(op OperatorID, h topology.HostID) (n int) {
-	if group := s.p.rules[op].apart; group != nil {
+	for sharer := range s.p.sharers(op) {
+		group := s.p.rulesOf(sharer).apart
+		if group == nil {
+			continue
+		}
+		first := s.p.graph.SlotOf(int(sharer)).First
 		for _, other := range group.members {
-			if other != op && s.loads.HostOf[other] == h {
+			if first+other != int(sharer) && s.loads.HostOf[first+other] == h {
 				n++
 			}
 		}
@@ -90,10 +101,10 @@ func (s *State) obstacle(op OperatorID, h topology.HostID) obstacle {
 			return why
 		}
 	}
-	switch cpu, memory := s.loads.With(int(op), h); {
-	case cpu > s.loads.Hosts[h].CPULimit:
+	switch on, cpu, memory := s.loads.With(int(op), h); {
+	case cpu > on.CPULimit:
 		return shortOfCPU
-	case memory > s.loads.Hosts[h].MemoryLimit:
+	case memory > on.MemoryLimit:
 		return shortOfMemory
 	}
 	return nothing
@@ -106,14 +117,13 @@ func (s *State) obstacle(op OperatorID, h topology.HostID) obstacle {
 // one that carries 2551.
 func (s *State) Fits(op OperatorID, host topology.HostID) bool {
 	l := &s.atMargin.loads
-	cpu, memory := l.With(int(op), host)
-	h := &l.Hosts[host]
+	h, cpu, memory := l.With(int(op), host)
 	return cpu <= h.CPULimit && memory <= h.MemoryLimit && (!l.Operators[op].Ruled || s.ruleAgainst(op, host) == nothing)
 }
 
 // Room returns the most CPU that a host can take on, with the rounding that [State.Fits] forgives.
 func (s *State) Room(host topology.HostID) topology.MIPS {
-	return mips(s.loads.Hosts[host].CPULimit - s.atMargin.loads.On(host).CPU)
+	return mips(s.loads.Hosts[host].CPULimit - s.atMargin.loads.On(&s.loads.Hosts[host].Processor).CPU)
 }
 
 // Excess grades how far a host's operators are from fitting it, for searches
@@ -127,23 +137,23 @@ func (s *State) TotalExcess() float64 { return s.atMargin.loads.Total().Excess.F
 
 // A Load is what the operators on a host demand.
 type Load struct {
-	CPU     topology.MIPS
-	Memory  topology.Bytes
-	Tenants int // the number of operators
-	// Overloaded is [State.OverCapacity].
-	//
-	// Deprecated: everywhere else, it is a [Queue] that is overloaded.
-	Overloaded bool
+	CPU     topology.MIPS  // of the host's own
+	Memory  topology.Bytes // likewise
+	Tenants int            // the number of operators, with those on its accelerators
 }
 
 // Load returns a host's load.
 func (s *State) Load(host topology.HostID) Load {
-	l := s.loads.On(host)
-	return Load{mips(l.CPU), l.Memory, l.Tenants, s.OverCapacity(host)}
+	l := s.loads.On(&s.loads.Hosts[host].Processor)
+	return Load{mips(l.CPU), l.Memory, s.loads.Tenants(host)}
 }
 
 // OverCapacity reports whether a host's operators break Equation 11 or 12. [State.Excess] covers every rule.
 func (s *State) OverCapacity(host topology.HostID) bool {
-	l, h := s.atMargin.loads.On(host), &s.loads.Hosts[host]
-	return l.CPU > h.CPULimit || l.Memory > h.MemoryLimit
+	for h := range s.loads.Hosts[host].Processors {
+		if l := s.atMargin.loads.On(h); l.CPU > h.CPULimit || l.Memory > h.MemoryLimit {
+			return true
+		}
+	}
+	return false
 }

@@ -1,49 +1,59 @@
 package placement
 
 import (
+	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/latency"
+	"github.com/edgesched/edgesched/placement/internal/estimate"
 	"github.com/edgesched/edgesched/topology"
 )
 
 // Latency is Equation 8: the time that one event takes on the slowest path from
 // a source through a sink. Under a [latency.QueueModel] it is the mean of that,
 // or the application's percentile, and [latency.Never] across an overloaded
-// queue. Operators that are not placed yet, and their streams, take no time but
-// that for which they hold events. It is linear in the size of the application.
+// queue. It is linear in the size of the application.
+//
+// It is Never too while none of the application's operators has a host. From the first on, it is the
+// time so far: the others, and their streams, take no time but that for which they hold events.
+//
+// A sink's own SLA counts by the share of it that is used: 6 s against 12 s, in an application
+// whose SLA is 400 ms, read as 200 ms. So the latency is above [Problem.SLA] if any SLA is missed.
 func (s *State) Latency(app ApplicationID) time.Duration {
+	if slot := &s.p.graph.Apps[app]; !slices.ContainsFunc(s.loads.HostOf[slot.First:slot.End()], func(h topology.HostID) bool { return h != nowhere }) {
+		return latency.Never
+	}
 	if s.atMargin == s && s.corrections == nil {
-		estimate, _ := s.estimator.Latency(int(app))
-		return estimate.Duration()
+		return s.estimator.Latency(int(app)).Duration()
 	}
 	_, estimate := s.slower(app)
 	corrected, _ := s.corrected(app, estimate)
 	return corrected
 }
 
+// Rescale returns the latency that takes the same share of another SLA; see [State.Latency].
+func Rescale(t, sla, other time.Duration) time.Duration {
+	if t == latency.Never || sla == other {
+		return t
+	}
+	scaled := (latency.Of(t) * latency.Seconds(other) / latency.Seconds(sla)).Duration()
+	if t > sla {
+		return max(scaled, other+1) // Rounding must not keep an SLA.
+	}
+	return min(scaled, other)
+}
+
 // slower returns the state, at the declared load or at the margin, in which an application takes longer.
 func (s *State) slower(app ApplicationID) (*State, latency.Seconds) {
-	raised, _ := s.atMargin.estimator.Latency(int(app))
-	// In our own models, less load is slower only where it leaves a batch or a buffer unfilled.
+	raised := s.atMargin.estimator.Latency(int(app))
+	// In our own models, less load is slower only where it leaves a batch or a buffer unfilled, or a connection idle.
 	if _, ours := latency.NameOf(s.p.options.Latency); s.atMargin != s && (s.p.graph.Apps[app].Fills || !ours) {
-		if declared, _ := s.estimator.Latency(int(app)); declared > raised {
+		if declared := s.estimator.Latency(int(app)); declared > raised {
 			return s, declared
 		}
 	}
 	return s.atMargin, raised
 }
-
-// Evidence says where a latency comes from.
-type Evidence string
-
-// A latency is the model's own or corrected estimate, was measured in a simulation
-// of that very placement, or has nothing to be trusted for.
-const (
-	Estimated Evidence = "estimated"
-	Simulated Evidence = "simulated"
-	Unknown   Evidence = "unknown"
-)
 
 // A correction is what a placer has learned about an application.
 type correction struct {
@@ -78,14 +88,12 @@ func (s *State) Claim(app ApplicationID, claimed time.Duration, evidence Evidenc
 }
 
 func (s *State) correction(app ApplicationID) *correction {
-	if s.corrections == nil {
-		s.corrections = make([]correction, len(s.p.apps))
-	}
+	s.corrections = append(s.corrections, make([]correction, len(s.p.apps)-len(s.corrections))...)
 	return &s.corrections[app]
 }
 
 func (s *State) corrected(app ApplicationID, estimate latency.Seconds) (time.Duration, Evidence) {
-	if s.corrections != nil && s.p.apps[app].down == nil {
+	if int(app) < len(s.corrections) && s.p.apps[app].down == nil {
 		c := &s.corrections[app]
 		if c.evidence != "" && c.at == estimate {
 			return c.claimed, c.evidence
@@ -101,16 +109,15 @@ func (s *State) corrected(app ApplicationID, estimate latency.Seconds) (time.Dur
 // no time: that of its buffers, windows and batches alone. No placement keeps an SLA
 // below it. It is 0 unless the problem has a [latency.QueueModel].
 func (p *Problem) Holding(app ApplicationID) time.Duration {
-	p.holdingOnce.Do(func() {
-		s := emptyState(p)
-		p.holding = make([]time.Duration, len(p.apps))
-		for id := range p.Applications() {
-			if p.Down(id) == nil {
-				p.holding[id] = s.Latency(id)
-			}
-		}
-	})
-	return p.holding[app]
+	model, queues := p.options.Latency.(latency.QueueModel)
+	if !queues || p.Down(app) != nil {
+		return 0
+	}
+	holding := estimate.Holding(p.graph.Apps[app].App, model)
+	if p.raised != nil {
+		holding = max(holding, estimate.Holding(p.raised.graph.Apps[app].App, model))
+	}
+	return holding.Duration()
 }
 
 // A Breakdown splits a latency by its cause. Only a [latency.QueueModel] has Waiting,

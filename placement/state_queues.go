@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/edgesched/edgesched/placement/internal/hardware"
 	"github.com/edgesched/edgesched/placement/internal/nano"
 	"github.com/edgesched/edgesched/topology"
 )
@@ -16,13 +17,16 @@ type Queue struct {
 	// Utilization is what it is offered over what it can serve. At 1 or more it
 	// is overloaded, and grows without end.
 	Utilization float64
+	// Crowded says that an operator would keep up on a core of its own, but by the estimate does not
+	// beside the others on its host. Its Utilization then counts what sharing cores does to it.
+	Crowded bool `json:",omitzero"`
 }
 
 // A QueueKind says what events wait for.
 type QueueKind string
 
 // Events wait for one direction of a link, for an operator, which handles one at
-// a time on one core, and for the cores of a host.
+// a time on one core, and for the cores of a host or its accelerators, named as "server/t4".
 const (
 	LaneQueue     QueueKind = "link"
 	OperatorQueue QueueKind = "operator"
@@ -39,10 +43,12 @@ type queue struct {
 	kind        QueueKind
 	id          int
 	utilization nano.N
+	processor   *hardware.Processor // of a HostQueue
+	crowded     bool
 }
 
 func (s *State) name(q queue) Queue {
-	named := Queue{Kind: q.kind, Utilization: q.utilization.Float()}
+	named := Queue{Kind: q.kind, Utilization: q.utilization.Float(), Crowded: q.crowded}
 	switch q.kind {
 	case LaneQueue:
 		lane := s.p.top.Lane(topology.LaneID(q.id))
@@ -50,7 +56,7 @@ func (s *State) name(q queue) Queue {
 	case OperatorQueue:
 		named.Name = s.p.path(OperatorID(q.id))
 	case HostQueue:
-		named.Name = s.p.net.Hosts[q.id].Name
+		named.Name = q.processor.Name
 	}
 	return named
 }
@@ -61,14 +67,16 @@ func (p *Problem) Utilization(op OperatorID, host topology.HostID) float64 {
 	return p.graph.Operators[op].Utilization(&p.net.Hosts[host]).Float()
 }
 
-// HostUtilization returns what a host is offered over what all its cores can serve, in full batches.
-func (s *State) HostUtilization(host topology.HostID) float64 { return s.loads.Offered(host).Float() }
+// HostUtilization returns what a host is offered over what all its own cores can serve, in full batches.
+func (s *State) HostUtilization(host topology.HostID) float64 {
+	return s.loads.Offered(&s.p.net.Hosts[host].Processor).Float()
+}
 
 // LaneUtilization returns what a lane is offered over its bandwidth.
 func (s *State) LaneUtilization(lane topology.LaneID) float64 { return s.traffic.Use()[lane].Float() }
 
 // Queues yields, under any model, the queues that an application's placed
-// operators and their inputs use, each once.
+// operators and their streams use, each once.
 func (s *State) Queues(app ApplicationID) iter.Seq[Queue] {
 	return func(yield func(Queue) bool) {
 		seen := map[queue]bool{}
@@ -81,30 +89,61 @@ func (s *State) Queues(app ApplicationID) iter.Seq[Queue] {
 	}
 }
 
-// queues may yield one twice.
+// QueuesAt is [State.Queues] for one operator: the lanes of its inputs and its replies, then its own
+// queue and that of its cores. It may yield a lane twice.
+func (s *State) QueuesAt(op OperatorID) iter.Seq[Queue] {
+	return func(yield func(Queue) bool) {
+		s.atMargin.queuesAt(op, func(q queue) bool { return yield(s.name(q)) })
+	}
+}
+
 func (s *State) queues(app ApplicationID) iter.Seq[queue] {
 	return func(yield func(queue) bool) {
-		lanes := s.traffic.Use()
-		for id := range s.p.Operators(app) {
-			op, host := &s.p.graph.Operators[id], s.loads.HostOf[id]
-			for _, route := range s.traffic.Routes[op.FirstInput:op.EndInput] {
-				if route == nil {
-					continue
-				}
-				for lane := range route.Lanes() {
-					if !yield(queue{LaneQueue, int(lane), lanes[lane]}) {
-						return
-					}
-				}
-			}
-			if host == nowhere {
-				continue
-			}
-			if !yield(queue{OperatorQueue, int(id), op.Utilization(&s.p.net.Hosts[host])}) || !yield(queue{HostQueue, int(host), s.loads.Offered(host)}) {
+		for op := range s.p.Operators(app) {
+			if !s.queuesAt(op, yield) {
 				return
 			}
 		}
 	}
+}
+
+func (s *State) queuesAt(id OperatorID, yield func(queue) bool) bool {
+	lanes, op, app := s.traffic.Use(), s.p.graph.Operators[id], s.p.graph.SlotOf(int(id))
+	for _, i := range op.Touching {
+		route := s.traffic.Routes[app.FirstStream+i]
+		if route == nil || i >= op.EndInput && !app.Streams[i].IsReply() {
+			continue
+		}
+		for lane := range route.Lanes() {
+			if !yield(queue{kind: LaneQueue, id: int(lane), utilization: lanes[lane]}) {
+				return false
+			}
+		}
+	}
+	if s.loads.HostOf[id] == nowhere {
+		return true
+	}
+	_, processor := op.On(&s.p.net.Hosts[s.loads.HostOf[id]])
+	return yield(s.operatorQueue(id)) && yield(s.processorQueue(processor))
+}
+
+// operatorQueue returns that of a placed operator, which for a shared one has the ID of the first that shares it.
+func (s *State) operatorQueue(id OperatorID) queue {
+	op, host := s.p.graph.Operators[id], &s.p.net.Hosts[s.loads.HostOf[id]]
+	if op.Shared != "" {
+		id = OperatorID(s.p.graph.SharersOf(op)[0])
+	}
+	q := queue{kind: OperatorQueue, id: int(id), utilization: op.Utilization(host)}
+	if s.p.net.Queueing && op.Batch.Count <= 1 && !s.loads.Overloads(op, host) {
+		if busy := s.estimator.Busy(int(id)); busy >= 1 {
+			q.utilization, q.crowded = nano.Utilization(busy), true
+		}
+	}
+	return q
+}
+
+func (s *State) processorQueue(p *hardware.Processor) queue {
+	return queue{kind: HostQueue, id: p.ID, utilization: s.loads.Offered(p), processor: p}
 }
 
 func (s *State) bottleneck(app ApplicationID) Queue {
@@ -134,15 +173,20 @@ func (s *State) Overloaded() (overloaded []Queue) {
 	}
 	overloaded = slices.Grow(overloaded, n) // The paper's scenarios overload most lanes in use.
 	for id, utilization := range lanes {
-		check(queue{LaneQueue, id, utilization})
+		check(queue{kind: LaneQueue, id: id, utilization: utilization})
 	}
 	for id, host := range s.loads.HostOf {
-		if host != nowhere {
-			check(queue{OperatorQueue, id, s.p.graph.Operators[id].Utilization(&s.p.net.Hosts[host])})
+		if host == nowhere {
+			continue
+		}
+		if q := s.operatorQueue(OperatorID(id)); q.id == id {
+			check(q)
 		}
 	}
-	for host := range s.p.top.Hosts() {
-		check(queue{HostQueue, int(host), s.loads.Offered(host)})
+	for i := range s.p.net.Hosts {
+		for p := range s.p.net.Hosts[i].Processors {
+			check(s.processorQueue(p))
+		}
 	}
 	return overloaded
 }

@@ -87,7 +87,7 @@ func (e scratch) check(t *testing.T, s *placement.State) {
 		}
 		got := s.Load(id)
 		if math.Abs(float64(got.CPU-want.CPU)) > 1e-6 || got.Memory != want.Memory || got.Tenants != want.Tenants ||
-			got.Overloaded != (want.CPU > host.CPU+1e-6 || want.Memory > host.Memory) {
+			s.OverCapacity(id) != (want.CPU > host.CPU+1e-6 || want.Memory > host.Memory) {
 			t.Fatalf("host %d has the load %+v, want %+v", id, got, want)
 		}
 		if want.Tenants > 0 || !e.p.Options().SwitchOffEmptyHosts {
@@ -98,9 +98,13 @@ func (e scratch) check(t *testing.T, s *placement.State) {
 		t.Fatalf("power is %v, want %v", s.Power(), watts)
 	}
 	for app := range e.p.Applications() {
-		longest := 0.0
+		longest, begun := 0.0, false
 		for op := range e.p.Operators(app) {
-			longest = max(longest, e.finish(op))
+			_, placed := s.Host(op)
+			longest, begun = max(longest, e.finish(op)), begun || placed
+		}
+		if !begun {
+			longest = math.Inf(1)
 		}
 		if got, want := s.Latency(app), latency.Seconds(longest).Duration(); (got - want).Abs() > 1 {
 			t.Fatalf("application %d takes %v, want %v", app, got, want)

@@ -175,16 +175,3 @@ func (s Source) meanSize() topology.Bytes {
 	}
 	return s.EventSize
 }
-
-func (s Source) arrivals() dataflow.Arrivals {
-	switch t := s.Trace; {
-	case t != nil:
-		log := t.log()
-		return dataflow.Arrivals{
-			Burstiness: log.Burstiness, Log: log, MeanGap: 1 / s.MeanRate(), WeightVariation: t.weightVariation, SizeVariation: t.sizeVariation,
-		}
-	case s.Periodic:
-		return dataflow.Periodic(s.Rate)
-	}
-	return dataflow.Poisson()
-}

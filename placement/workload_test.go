@@ -192,7 +192,7 @@ func TestAMarginDecidesFitAndLatencyButNotPower(t *testing.T) {
 	c := lone(40)
 	plain := resultOn(t, c, 0)
 	c.Options.Margin = placement.Margin{Rate: 0.25, Work: 0.6} // 50/s of 16 ms
-	if got := resultOn(t, c, 0); got.Applications[0].Latency != 48*ms || got.Power != plain.Power || got.Hosts[0] != plain.Hosts[0] {
+	if got := resultOn(t, c, 0); got.Applications[0].Latency != 48*ms || got.Power != plain.Power || !cmp.Equal(got.Hosts, plain.Hosts) {
 		t.Errorf("got %v at %v; want 48ms at %v", got.Applications[0].Latency, got.Power, plain.Power)
 	}
 

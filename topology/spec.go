@@ -60,6 +60,8 @@ type Host struct {
 	// Price puts the host on offer: it is paid while the host holds an operator, and an
 	// empty one draws nothing. A host without a price is owned.
 	Price Price
+	// Bought makes a host with a Price count as owned, and keeps that price on the bill, as for a spare.
+	Bought bool
 	// Accelerators are its GPUs and the like, each of another kind.
 	Accelerators []Accelerator
 

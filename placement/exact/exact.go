@@ -97,6 +97,7 @@ func (pl Placer) solve(ctx context.Context, s *placement.State) (*solver, error)
 		return nil, err
 	}
 	start := s.Clone()
+	pl.Search.KeepSettings = true
 	searchErr := pl.Search.Place(ctx, start)
 	if noFit := new(*placement.FitError); searchErr == nil {
 		solver.offer(start)

@@ -140,10 +140,16 @@ func TestRefusesWhatItsBoundsDoNotCover(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, spoil := range map[string]func(*fixture.Case, *exact.Placer){
-		"latency model exact_test.slower":          func(c *fixture.Case, _ *exact.Placer) { c.Options.Latency = slower{} },
-		"the exact_test.flat of host h1":           func(c *fixture.Case, _ *exact.Placer) { c.Network.Hosts[1].Power = flat{} },
-		"host h1 falls at utilization 0.5":         func(c *fixture.Case, _ *exact.Placer) { c.Network.Hosts[1].Power = dip },
-		"latency model latency.Queueing":           func(c *fixture.Case, _ *exact.Placer) { c.Options.Latency = latency.Queueing{} },
+		"latency model exact_test.slower":  func(c *fixture.Case, _ *exact.Placer) { c.Options.Latency = slower{} },
+		"the exact_test.flat of host h1":   func(c *fixture.Case, _ *exact.Placer) { c.Network.Hosts[1].Power = flat{} },
+		"host h1 falls at utilization 0.5": func(c *fixture.Case, _ *exact.Placer) { c.Network.Hosts[1].Power = dip },
+		"latency model latency.Queueing":   func(c *fixture.Case, _ *exact.Placer) { c.Options.Latency = latency.Queueing{} },
+		"a price, which the host h0":       func(c *fixture.Case, _ *exact.Placer) { c.Network.Hosts[0].Price = 1 },
+		"a fee":                            func(c *fixture.Case, _ *exact.Placer) { c.Network.Links[0].ReverseFee = 1 },
+		"a shared operator":                func(c *fixture.Case, _ *exact.Placer) { c.Apps[0].Operators[0].Shared = "s" },
+		"a reply": func(c *fixture.Case, _ *exact.Placer) {
+			c.Apps[0].Streams = append(c.Apps[0].Streams, placement.Stream{From: "op0", To: "sensor"})
+		},
 		"a price of electricity":                   func(c *fixture.Case, _ *exact.Placer) { c.Options.Electricity = 0.3 },
 		"energy, which the link from s1 to s0 has": func(c *fixture.Case, _ *exact.Placer) { c.Network.Links[0].Energy = 1e-9 },
 		"work_on, which app0/op0 has": func(c *fixture.Case, _ *exact.Placer) {

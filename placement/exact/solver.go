@@ -74,17 +74,36 @@ func unsupported(p *placement.Problem) string {
 	for app := range p.Applications() {
 		spec := p.Application(app)
 		for _, op := range spec.Operators {
-			if len(op.WorkOn) > 0 {
-				return fmt.Sprintf("work_on, which %s/%s has", spec.Name, op.Name)
+			for _, field := range []struct {
+				name  string
+				inUse bool
+			}{
+				{"work_on", len(op.WorkOn) > 0}, {"an accelerator", op.Accelerator != ""}, {"a batch's work", op.Batch.Work > 0 || len(op.Batch.WorkOn) > 0},
+				{"a shared operator", op.Shared != ""}, {"a sink's own SLA", op.SLA > 0},
+			} {
+				if field.inUse {
+					return fmt.Sprintf("%s, which %s/%s has", field.name, spec.Name, op.Name)
+				}
 			}
-			if op.Batch.Work > 0 {
-				return fmt.Sprintf("a batch's work, which %s/%s has", spec.Name, op.Name)
+		}
+		for op := range p.Operators(app) {
+			for reply := range p.Replies(op) {
+				return fmt.Sprintf("a reply, which %s/%s sends", spec.Name, reply.Sender)
 			}
+		}
+	}
+	for id := range top.Hosts() {
+		if host := top.Host(id); host.Price > 0 {
+			return "a price, which the host " + host.Name + " has"
+		} else if len(host.Accelerators) > 0 {
+			return "an accelerator, which the host " + host.Name + " has"
 		}
 	}
 	for id := range top.Links() {
 		if link := top.Link(id); link.Energy > 0 {
 			return fmt.Sprintf("energy, which the link from %s to %s has", link.From, link.To)
+		} else if link.Fee+link.ReverseFee > 0 {
+			return fmt.Sprintf("a fee, which the link from %s to %s has", link.From, link.To)
 		}
 	}
 	if p.Raised() != p {

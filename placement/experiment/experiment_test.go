@@ -173,7 +173,7 @@ func TestAPlacerCannotSetItsOwnScore(t *testing.T) {
 		for app := range s.Problem().Applications() {
 			s.Correct(app, 0.01)
 		}
-		s.Claim(0, time.Millisecond, placement.Unknown)
+		s.Claim(0, time.Millisecond, placement.NoEvidence)
 		return err
 	})
 	report, err := experiment.Experiment{Placers: []experiment.Placer{lapse, boaster}, Seed: 1}.Run(t.Context())

@@ -88,7 +88,7 @@ func (o *Outcome) judge(p *placement.Problem) error {
 
 	claimed := 0
 	for _, app := range o.Result.Applications {
-		if app.Slack >= 0 && app.Evidence != placement.Unknown {
+		if app.Slack >= 0 && app.Evidence != placement.NoEvidence {
 			claimed++
 		}
 	}

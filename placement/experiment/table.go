@@ -181,7 +181,7 @@ func (o Outcome) evidence() (lines []string) {
 	if names := by[placement.Estimated]; names != nil && by[placement.Simulated] != nil {
 		lines = append(lines, fmt.Sprintf("%s simulated its claims, but has only an estimate for %s.", o.Placer, some(names)))
 	}
-	if names := by[placement.Unknown]; names != nil {
+	if names := by[placement.NoEvidence]; names != nil {
 		lines = append(lines, fmt.Sprintf("%s has no evidence, and so no claim, for %s.", o.Placer, some(names)))
 	}
 	if down != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/power"
 	"github.com/edgesched/edgesched/topology"
@@ -123,6 +124,9 @@ func (c testCase) state() *placement.State {
 	top, err := topology.New(c.network)
 	if err != nil {
 		panic(err)
+	}
+	if c.options.Latency == nil {
+		c.options.Latency = latency.Paper{}
 	}
 	p, err := placement.NewProblem(top, c.apps, &c.options)
 	if err != nil {

@@ -47,6 +47,21 @@ func roomyExtensions() []testCase {
 			c.options.Electricity, hosts[0].Price = 0.3, 0.4
 			c.network.Links[0].ReverseBandwidth, c.network.Links[1].Energy = 50*topology.Mbps, 30e-9
 		}),
+		extension("an accelerator that one host has", func(_ *testCase, hosts []topology.Host, detect *placement.Operator) {
+			hosts[2].Accelerators = []topology.Accelerator{{Kind: "card", Count: 10, Memory: hosts[2].Memory, Power: hosts[2].Power}}
+			detect.Accelerator = "card"
+		}),
+		extension("an operator that two applications share", func(c *testCase, _ []topology.Host, detect *placement.Operator) {
+			other := &c.apps[1].Operators[1]
+			detect.Shared = "detector"
+			*other = placement.Operator{Name: other.Name, Shared: detect.Shared, Work: detect.Work, Memory: detect.Memory}
+		}),
+		extension("a reply, a sink's own SLA and a fee", func(c *testCase, _ []topology.Host, _ *placement.Operator) {
+			app := &c.apps[0]
+			sink := &app.Operators[len(app.Operators)-1]
+			sink.SLA, c.network.Links[0].Fee = 2*app.SLA, 0.09
+			app.Streams = append(app.Streams, placement.Stream{From: sink.Name, To: app.Sources[0].Name})
+		}),
 		extension("the queueing model", func(c *testCase, hosts []topology.Host, detect *placement.Operator) {
 			c.options.Latency, c.apps[0].Percentile, c.apps[1].Sources[0].Periodic = latency.Queueing{}, 99, true
 			hosts[0].Cores, hosts[2].Cores, detect.Replicas = 4, 2, 2

@@ -19,7 +19,7 @@ func (pl *planner) tryFailures(ctx context.Context) error {
 	}
 	for _, link := range pl.plan.Links {
 		pl.plan.Failures = append(pl.plan.Failures, Failure{Kind: placement.LaneQueue, Name: link.From + " – " + link.To})
-		losses = append(losses, func(d *placement.Draft) { d.RemoveLink(link.From, link.To) })
+		losses = append(losses, func(d *placement.Draft) { d.Apply(placement.FailLink(link.From, link.To)) })
 	}
 	return pl.inParallel(ctx, "failures", len(losses), func(i int) error { return pl.tryFailure(ctx, &pl.plan.Failures[i], losses[i]) })
 }

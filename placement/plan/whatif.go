@@ -19,7 +19,7 @@ const noApplication placement.ApplicationID = -1
 // applications that do not run stay down, but for one.
 func (pl *planner) derive(revive placement.ApplicationID, change func(*placement.Draft)) (*placement.Problem, error) {
 	return pl.problem.Derive(func(d *placement.Draft) {
-		d.KeepReplicas()
+		d.KeepSettings()
 		for id, why := range pl.stopped {
 			if why != nil && placement.ApplicationID(id) != revive {
 				d.TakeDown(pl.plan.Applications[id].Name, why)

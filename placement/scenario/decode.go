@@ -86,14 +86,13 @@ func decode(root *jsondoc.Object) (*Scenario, *traceRequests, error) {
 	return s, &d.traces, nil
 }
 
-// decodeModel gives nil for the paper's model, which is the default.
 func decodeModel(v jsondoc.Value) latency.Model {
+	if !v.Present() {
+		return latency.Paper{}
+	}
 	model, err := latency.Named(v.Text())
 	if err != nil {
 		v.Faultf("%.100s", err)
-	}
-	if model == (latency.Paper{}) {
-		return nil
 	}
 	return model
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/scenario/internal/jsondoc"
 	"github.com/edgesched/edgesched/topology"
@@ -115,7 +116,7 @@ func readDataset(root *jsondoc.Object) (*Scenario, error) {
 	if missing := d.missingStreamFields(); missing != nil && root.Err() == nil {
 		return nil, fmt.Errorf("%w: %s", ErrNoStreamFields, strings.Join(missing, ", "))
 	}
-	s := &Scenario{Network: d.network(streamUnits)}
+	s := &Scenario{Latency: latency.Paper{}, Network: d.network(streamUnits)}
 	listed := map[*entity]bool{}
 	for _, app := range d.class("Application").all {
 		s.Applications = append(s.Applications, d.application(app, listed))

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/power"
 	"github.com/edgesched/edgesched/topology"
@@ -72,7 +73,7 @@ func generatePaper(o GenerateOptions, rng *rand.Rand) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{Description: fmt.Sprintf("Generated from seed %d.", o.Seed), Network: network}
+	s := &Scenario{Description: fmt.Sprintf("Generated from seed %d.", o.Seed), Latency: latency.Paper{}, Network: network}
 	top, err := topology.New(s.Network)
 	if err != nil {
 		return nil, err

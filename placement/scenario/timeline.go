@@ -5,11 +5,10 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/simulate"
 	"github.com/edgesched/edgesched/topology"
 )
 
-// A Change is a [simulate.Change] and its time, as plain data that a file can hold.
+// A Change is a [placement.Change] and its time, as plain data that a file can hold.
 // Its Action says which of the other fields count.
 type Change struct {
 	At     time.Duration
@@ -35,7 +34,7 @@ const (
 	ScaleRates   Action = "rates"     // Application, or all if that is empty, runs at Factor times its declared rates.
 	Fail         Action = "fail"      // Host fails, or Link if that is empty.
 	Restore      Action = "restore"   // Host returns, or Link if that is empty.
-	SetBandwidth Action = "bandwidth" // Link gets Bandwidth, as in [simulate.SetBandwidth].
+	SetBandwidth Action = "bandwidth" // Link gets Bandwidth, as in [placement.SetBandwidth].
 	SetDelay     Action = "delay"     // Link gets Delay.
 	MoveSource   Action = "move"      // Source of Application moves to Switch.
 	Deploy       Action = "deploy"    // Deployed is added, or replaces the application of its name.
@@ -44,8 +43,8 @@ const (
 
 // Changes returns the scenario's timeline as [simulate.Timeline] takes it.
 // Changes of one time keep their order. An unknown Action is an error.
-func (s *Scenario) Changes() (map[time.Duration][]simulate.Change, error) {
-	byTime := map[time.Duration][]simulate.Change{}
+func (s *Scenario) Changes() (map[time.Duration][]placement.Change, error) {
+	byTime := map[time.Duration][]placement.Change{}
 	for _, c := range s.Timeline {
 		change, err := c.simulated()
 		if err != nil {
@@ -56,29 +55,29 @@ func (s *Scenario) Changes() (map[time.Duration][]simulate.Change, error) {
 	return byTime, nil
 }
 
-func (c Change) simulated() (simulate.Change, error) {
+func (c Change) simulated() (placement.Change, error) {
 	a, b := c.Link[0], c.Link[1]
 	switch {
 	case c.Action == ScaleRates:
-		return simulate.ScaleRates(c.Application, c.Factor), nil
+		return placement.ScaleRates(c.Application, c.Factor), nil
 	case c.Action == Fail && c.Host != "":
-		return simulate.FailHost(c.Host), nil
+		return placement.FailHost(c.Host), nil
 	case c.Action == Fail:
-		return simulate.FailLink(a, b), nil
+		return placement.FailLink(a, b), nil
 	case c.Action == Restore && c.Host != "":
-		return simulate.RestoreHost(c.Host), nil
+		return placement.RestoreHost(c.Host), nil
 	case c.Action == Restore:
-		return simulate.RestoreLink(a, b), nil
+		return placement.RestoreLink(a, b), nil
 	case c.Action == SetBandwidth:
-		return simulate.SetBandwidth(a, b, c.Bandwidth), nil
+		return placement.SetBandwidth(a, b, c.Bandwidth), nil
 	case c.Action == SetDelay:
-		return simulate.SetDelay(a, b, c.Delay), nil
+		return placement.SetDelay(a, b, c.Delay), nil
 	case c.Action == MoveSource:
-		return simulate.MoveSource(c.Application, c.Source, c.Switch), nil
+		return placement.MoveSource(c.Application, c.Source, c.Switch), nil
 	case c.Action == Deploy:
-		return simulate.Deploy(c.Deployed), nil
+		return placement.Deploy(c.Deployed), nil
 	case c.Action == Remove:
-		return simulate.Remove(c.Application), nil
+		return placement.Remove(c.Application), nil
 	}
-	return simulate.Change{}, fmt.Errorf("the change at %v has the unknown action %q", c.At, c.Action)
+	return placement.Change{}, fmt.Errorf("the change at %v has the unknown action %q", c.At, c.Action)
 }

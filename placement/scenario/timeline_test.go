@@ -13,7 +13,7 @@ import (
 	"github.com/edgesched/edgesched/placement/simulate"
 )
 
-func play(t *testing.T, s *scenario.Scenario, duration time.Duration) map[time.Duration][]simulate.Change {
+func play(t *testing.T, s *scenario.Scenario, duration time.Duration) map[time.Duration][]placement.Change {
 	t.Helper()
 	problem, err := s.Problem(nil)
 	must(t, err)
@@ -28,15 +28,15 @@ func play(t *testing.T, s *scenario.Scenario, duration time.Duration) map[time.D
 
 func TestEveryChangeOfAFilePlays(t *testing.T) {
 	s := readFile(t, thirdSample)
-	want := map[time.Duration][]simulate.Change{
-		0:         {simulate.ScaleRates("", 1.3)},
-		1000 * ms: {simulate.ScaleRates("chat", 0)},
-		2000 * ms: {simulate.FailHost("a"), simulate.FailLink("core", "gate")},
-		3000 * ms: {simulate.RestoreHost("a"), simulate.RestoreLink("gate", "core")},
-		4000 * ms: {simulate.SetBandwidth("gate", "core", 8e6), simulate.SetDelay("gate", "core", 0)},
-		5000 * ms: {simulate.Deploy(s.Timeline[8].Deployed)},
-		6000 * ms: {simulate.MoveSource("probe", "van", "core")},
-		7000 * ms: {simulate.Remove("probe")},
+	want := map[time.Duration][]placement.Change{
+		0:         {placement.ScaleRates("", 1.3)},
+		1000 * ms: {placement.ScaleRates("chat", 0)},
+		2000 * ms: {placement.FailHost("a"), placement.FailLink("core", "gate")},
+		3000 * ms: {placement.RestoreHost("a"), placement.RestoreLink("gate", "core")},
+		4000 * ms: {placement.SetBandwidth("gate", "core", 8e6), placement.SetDelay("gate", "core", 0)},
+		5000 * ms: {placement.Deploy(s.Timeline[8].Deployed)},
+		6000 * ms: {placement.MoveSource("probe", "van", "core")},
+		7000 * ms: {placement.Remove("probe")},
 	}
 	if diff := cmp.Diff(fmt.Sprint(want), fmt.Sprint(play(t, s, 8*time.Second))); diff != "" {
 		t.Error(diff)

@@ -66,10 +66,10 @@ func townApplications(top *topology.Topology, sensors []topology.SwitchID, o Gen
 		apps[i].SLA = time.Hour // until its route is known
 	}
 	// The draft says what each operator demands, and where it fits.
-	draft, err := placement.NewProblem(top, apps, nil)
+	draft, err := placement.NewProblem(top, apps, &placement.Options{Latency: latency.Paper{}})
 	if err == nil && o.Occupancy > 0 {
 		scaleRates(apps, draft, o.Occupancy)
-		draft, err = placement.NewProblem(top, apps, nil)
+		draft, err = placement.NewProblem(top, apps, &placement.Options{Latency: latency.Paper{}})
 	}
 	if err != nil {
 		return nil, err

@@ -80,7 +80,11 @@ func TestRealSLAsAreTightButAttainable(t *testing.T) {
 			must(t, err)
 			run, err := simulate.Run(t.Context(), problem, result.Assignments(), &simulate.Options{Duration: 10 * time.Second})
 			must(t, err)
-			*violations += run.Violations
+			for _, app := range run.Applications {
+				if app.Latency > app.SLA {
+					*violations++
+				}
+			}
 		}
 	}
 	if fastest > applications/10 || thriftiest < applications/8 {

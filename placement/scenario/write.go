@@ -124,7 +124,7 @@ func (e *encoder) model(model latency.Model) string {
 	if !ok {
 		e.fail(fmt.Errorf("the latency model, of type %T, has no written form; give it in the options of Problem", model))
 	}
-	if byDefault, _ := latency.NameOf(nil); name == byDefault {
+	if name == "paper" {
 		return ""
 	}
 	return field("model", e.text(name))

@@ -55,6 +55,12 @@ func (a annealer) improve(ctx context.Context, best *solution, steps int, rounds
 			a.tradeHosts(ctx, best, traded)
 		}
 	}
+	// Where electricity is free, watts only break ties, and walks that are tuned to prices cannot see them.
+	if a.p.Billed() && a.p.Options().Electricity == 0 && !a.fewestMoves {
+		byWatts := *a.space
+		byWatts.expenseUnit, byWatts.overheads, a.space = a.powerUnit, nil, &byWatts
+		a.anneal(ctx, best, a.divide(ctx), plan{steps: float64(steps) / 8, heat: 0.4})
+	}
 }
 
 // anneal shares a plan's steps among the districts, and walks them wave by wave.
@@ -64,21 +70,21 @@ func (a annealer) anneal(ctx context.Context, best *solution, districts []*distr
 		focus += len(d.focus)
 	}
 	for _, wave := range a.waves(districts) {
-		var outings []outing
+		var jobs []job
 		for _, d := range wave {
 			repeats := (leastWalks + len(districts) - 1) / len(districts)
 			for i := range repeats {
 				own := p
 				own.lenient, own.steps = i%4 == 3, p.steps*float64(len(d.focus))/float64(focus*repeats)
-				outings = append(outings, outing{d, own, a.random.Uint64()})
+				jobs = append(jobs, job{d, own, a.random.Uint64()})
 			}
 		}
-		a.walkAll(ctx, best, outings)
+		a.walkAll(ctx, best, jobs)
 	}
 }
 
-// An outing is a walk that has yet to start.
-type outing struct {
+// A job is a walk that has yet to start.
+type job struct {
 	district *district
 	plan     plan
 	seed     uint64
@@ -86,23 +92,23 @@ type outing struct {
 
 // walkAll walks from best in parallel. It merges what the walks find in their
 // order, so that the outcome does not depend on timing.
-func (a annealer) walkAll(ctx context.Context, best *solution, outings []outing) {
+func (a annealer) walkAll(ctx context.Context, best *solution, jobs []job) {
 	var (
 		workers sync.WaitGroup
 		next    atomic.Int64
 	)
-	findings := make([][]finding, len(outings))
-	for range min(runtime.GOMAXPROCS(0), len(outings)) {
+	findings := make([][]finding, len(jobs))
+	for range min(runtime.GOMAXPROCS(0), len(jobs)) {
 		workers.Go(func() {
-			for i := int(next.Add(1) - 1); i < len(outings) && ctx.Err() == nil; i = int(next.Add(1) - 1) {
-				findings[i] = a.newWalk(best, outings[i].district, rand.NewPCG(outings[i].seed, 0)).run(ctx, outings[i].plan)
+			for i := int(next.Add(1) - 1); i < len(jobs) && ctx.Err() == nil; i = int(next.Add(1) - 1) {
+				findings[i] = a.newWalk(best, jobs[i].district, rand.NewPCG(jobs[i].seed, 0)).run(ctx, jobs[i].plan)
 			}
 		})
 	}
 	workers.Wait()
 	for i, found := range findings {
 		for _, f := range found {
-			a.merge(best, outings[i].district.free, f)
+			a.merge(best, jobs[i].district.free, f)
 		}
 	}
 }

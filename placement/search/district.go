@@ -80,8 +80,17 @@ func (a annealer) grow(first placement.ApplicationID, appsAt map[topology.Switch
 // withOperators lists each district's operators, and drops those with none in focus.
 func (a annealer) withOperators(districts []*district, focus []bool) []*district {
 	for _, d := range districts {
+		shared := map[placement.OperatorID]bool{}
 		for _, app := range d.apps {
-			d.all, d.free = slices.AppendSeq(d.all, a.p.Operators(app)), slices.AppendSeq(d.free, a.base.Unplaced(app))
+			d.all = slices.AppendSeq(d.all, a.p.Operators(app))
+			for op := range a.base.Unplaced(app) {
+				if owner := a.operators[op].owner; !shared[owner] {
+					d.free = append(d.free, owner)
+					if a.operators[owner].sharers != nil {
+						shared[owner] = true
+					}
+				}
+			}
 			if focus[app] {
 				d.focus = slices.AppendSeq(d.focus, a.base.Unplaced(app))
 			}

@@ -6,6 +6,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/search"
 	"github.com/edgesched/edgesched/power"
@@ -30,7 +31,7 @@ func cameraProblem() *placement.Problem {
 	camera := placement.Chain("camera", 50*time.Millisecond,
 		placement.Source{Switch: "street", Rate: 100, EventSize: topology.KB},
 		placement.Operator{Name: "decode", Work: 3}, placement.Operator{Name: "detect", Work: 6})
-	problem, err := placement.NewProblem(top, []placement.Application{camera}, nil)
+	problem, err := placement.NewProblem(top, []placement.Application{camera}, &placement.Options{Latency: latency.Paper{}})
 	if err != nil {
 		log.Fatal(err)
 	}

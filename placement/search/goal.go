@@ -18,10 +18,10 @@ const expenseTolerance = 1e-6
 // A grade is a placement's rank, and what else a search must know of it.
 type grade struct {
 	placement.Rank
-	excess   float64     // zero if everything fits
-	unserved float64     // by the overloaded queues
-	moves    int         // operators away from a home that they could have kept
-	toll     power.Watts // the price of those moves
+	excess    float64     // zero if everything fits
+	unserved  float64     // by the overloaded queues
+	moves     int         // operators away from a home that they could have kept
+	movePrice power.Watts // the price of those moves
 }
 
 // A goal ranks grades. A search that changes its mind makes another goal.
@@ -33,7 +33,7 @@ type goal struct {
 
 	home        layout // where each operator would like to be
 	fewestMoves bool   // violations outrank moves, and moves watts
-	tolls       *tolls
+	movePrices  *movePrices
 	maxMoves    int
 }
 
@@ -41,7 +41,7 @@ func newGoal(p *placement.Problem, violationPrice power.Watts) goal {
 	_, queueing := p.Options().Latency.(latency.QueueModel)
 	return goal{
 		queueing: queueing, violationPrice: violationPrice, waived: make([]time.Duration, p.NumApplications()),
-		home: slices.Repeat(layout{nowhere}, p.NumOperators()), maxMoves: math.MaxInt, tolls: new(tolls),
+		home: slices.Repeat(layout{nowhere}, p.NumOperators()), maxMoves: math.MaxInt, movePrices: new(movePrices),
 	}
 }
 
@@ -63,7 +63,7 @@ func (g *goal) anyLatency() time.Duration {
 func (g *goal) countMove(a *grade, op placement.OperatorID, host topology.HostID, sign int) {
 	if home := g.home[op]; home != nowhere && home != host {
 		a.moves += sign
-		a.toll += power.Watts(sign) * g.tolls.of(op, home, host)
+		a.movePrice += power.Watts(sign) * g.movePrices.of(op, home, host)
 	}
 }
 
@@ -92,8 +92,8 @@ func (g *goal) better(a, b grade) bool {
 	}
 	first, second := g.rank(a), g.rank(b)
 	if a.moves != b.moves {
-		if g.fewestMoves { // Moves then come straight after violations.
-			first.Misses, second.Misses = a.moves, b.moves
+		if g.fewestMoves {
+			first.Moves, second.Moves = a.moves, b.moves
 		} else if math.Abs(float64(first.Expense-second.Expense)) < expenseTolerance {
 			first.Expense, second.Expense = power.Watts(a.moves), power.Watts(b.moves)
 		}
@@ -104,7 +104,7 @@ func (g *goal) better(a, b grade) bool {
 // rank returns a grade's rank, with what the goal has put a price on counted as expense.
 func (g *goal) rank(a grade) placement.Rank {
 	r := a.Rank
-	r.Expense += g.violationPrice*power.Watts(a.Violations) + a.toll
+	r.Expense += g.violationPrice*power.Watts(a.Violations) + a.movePrice
 	r.Violations = max(a.Violations, g.freeViolations)
 	if g.violationPrice > 0 {
 		r.Violations = 0

@@ -67,6 +67,13 @@ func (w *walk) footprint(app placement.ApplicationID) (f footprint) {
 				f.addLink(link)
 			}
 		}
+		if w.operators[op].replies {
+			for reply := range w.p.Replies(op) {
+				for link := range w.state.Route(reply).Links() {
+					f.addLink(link)
+				}
+			}
+		}
 	}
 	return f
 }
@@ -86,10 +93,16 @@ func (w *walk) hasTwin(op placement.OperatorID) bool {
 func (w *walk) latenciesAfford(allowance float64, next *grade) bool {
 	var touched footprint
 	w.changed = w.changed[:0]
-	for _, c := range w.changes {
-		if i := w.slot[w.operators[c.op].app]; !slices.Contains(w.changed, i) {
+	touch := func(app placement.ApplicationID) {
+		if i := w.slot[app]; i >= 0 && !slices.Contains(w.changed, i) {
 			w.changed = append(w.changed, i)
 			touched.addAll(&w.tracked[i].footprint)
+		}
+	}
+	for _, c := range w.changes {
+		touch(w.operators[c.op].app)
+		for _, app := range w.operators[c.op].sharers {
+			touch(app)
 		}
 	}
 	moved := len(w.changed)
@@ -143,7 +156,9 @@ func (w *walk) mayAfford(allowance float64, moved []int32) bool {
 		if allowance < 0 {
 			break
 		}
-		allowance -= w.lateness(w.propagation(w.tracked[i].id), w.tracked[i].target)
+		if app := &w.tracked[i]; !w.ownSLAs[app.id] {
+			allowance -= w.lateness(w.propagation(app.id), app.target)
+		}
 	}
 	return allowance >= 0
 }

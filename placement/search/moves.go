@@ -208,7 +208,7 @@ func (w *walk) swapHosts(op placement.OperatorID) {
 func (w *walk) relay(app placement.ApplicationID) {
 	host := w.drawNear(w.sensor(app), nowhere)
 	for op := range w.p.Operators(app) {
-		if !w.operators[op].free {
+		if !w.operators[w.operators[op].owner].free {
 			continue
 		}
 		w.move(op, host)

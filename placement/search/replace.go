@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/power"
@@ -17,6 +18,11 @@ import (
 type ReplaceOptions struct {
 	// RetryBroken also tries to mend the SLAs that were broken before the change.
 	RetryBroken bool
+	// Waive names applications whose SLAs do not count, as long as they overload nothing.
+	Waive []string
+	// ChooseSettings lets an operator that has [placement.Choices] take other replicas or batches,
+	// where that keeps more SLAs than moving operators does.
+	ChooseSettings bool
 	// SavePower lets operators move to save watts too. That searches the whole
 	// problem, broken SLAs included, and takes as long as placing afresh.
 	SavePower bool
@@ -77,11 +83,13 @@ func (pl Placer) Replace(ctx context.Context, p *placement.Problem, earlier *pla
 		return nil, errors.New("search: the earlier result is nil")
 	}
 	o := *cmp.Or(options, new(ReplaceOptions))
-	r := newReplacer(pl, placement.NewState(p), earlier.Assignments(), o)
-	if !o.RetryBroken && !o.SavePower {
-		r.waiveBroken(earlier)
+	broken := map[string]time.Duration{}
+	for _, app := range earlier.Applications {
+		if app.Slack < 0 && len(app.Assignments) > 0 && !o.RetryBroken && !o.SavePower {
+			broken[app.Name] = app.Latency
+		}
 	}
-	return r.replace(ctx)
+	return pl.replace(ctx, placement.NewState(p), earlier.Assignments(), o, broken)
 }
 
 // ReplaceFrom is [Placer.Replace] from plain assignments, such as those of a saved
@@ -94,7 +102,7 @@ func (pl Placer) ReplaceFrom(ctx context.Context, s *placement.State, earlier []
 	if s == nil {
 		return nil, errors.New("search: the state is nil")
 	}
-	return newReplacer(pl, s, earlier, *cmp.Or(options, new(ReplaceOptions))).replace(ctx)
+	return pl.replace(ctx, s, earlier, *cmp.Or(options, new(ReplaceOptions)), nil)
 }
 
 func (o ReplaceOptions) check() error {

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -19,7 +20,7 @@ type replacer struct {
 	earlier []placement.Assignment
 }
 
-func newReplacer(pl Placer, s *placement.State, earlier []placement.Assignment, o ReplaceOptions) replacer {
+func newReplacer(pl Placer, s *placement.State, earlier []placement.Assignment, o ReplaceOptions, broken map[string]time.Duration) replacer {
 	r := replacer{pl.newAnnealer(s), pl, o, earlier}
 	r.fewestMoves = !o.SavePower
 	if r.fewestMoves {
@@ -31,35 +32,58 @@ func newReplacer(pl Placer, s *placement.State, earlier []placement.Assignment, 
 	for _, a := range earlier {
 		op, stays := r.p.Successor(a.Application, a.Operator)
 		host, exists := r.top.FindHost(a.Host)
-		if stays && exists && r.operators[op].free && s.Fits(op, host) {
-			r.home[op] = host
+		if stays && exists && r.operators[r.operators[op].owner].free && s.Fits(op, host) {
+			r.home[r.operators[op].owner] = host
 		}
 	}
-	r.tolls = newTolls(r.space, r.home, o)
+	for name, took := range broken {
+		if app, known := r.p.FindApplication(name); known {
+			r.waived[app] = max(took, r.anyLatency())
+		}
+	}
+	for _, name := range o.Waive {
+		if app, known := r.p.FindApplication(name); known {
+			r.waived[app] = r.anyLatency()
+		}
+	}
+	r.movePrices = newMovePrices(r.space, r.home, o)
 	return r
 }
 
-// waiveBroken puts up with the SLAs that were broken before the change.
-func (r replacer) waiveBroken(earlier *placement.Result) {
-	for _, app := range earlier.Applications {
-		for _, a := range app.Assignments {
-			if op, stays := r.p.Successor(a.Application, a.Operator); stays && app.Slack < 0 {
-				r.waived[r.operators[op].app] = max(app.Latency, r.anyLatency())
-			}
+// replace completes s. Broken has the latencies of the applications whose SLAs were broken before the change, if those are put up with.
+func (pl Placer) replace(ctx context.Context, s *placement.State, earlier []placement.Assignment, o ReplaceOptions, broken map[string]time.Duration) (*Replacement, error) {
+	if err := cmp.Or(pl.check(ctx), o.check()); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(earlier, func(a placement.Assignment) bool { return a.Setting != placement.Setting{} }) {
+		if err := adoptSettings(s, s.Problem().Carry(earlier).Problem()); err != nil {
+			return nil, err
 		}
 	}
-}
-
-// replace completes the base state.
-func (r replacer) replace(ctx context.Context) (*Replacement, error) {
-	if err := cmp.Or(r.placer.check(ctx), r.options.check()); err != nil {
-		return nil, err
-	}
+	r := newReplacer(pl, s, earlier, o, broken)
 	best, err := r.run(ctx)
-	if err := cmp.Or(r.tolls.fault(), err); err != nil {
+	if noFit := new(*placement.FitError); o.ChooseSettings && (errors.As(err, noFit) || err == nil && slices.Contains(r.late(best.state), true)) {
+		solve := func(base *placement.State, _ []placement.Assignment, share float64) *solution {
+			brief := newReplacer(pl, base, earlier, o, broken)
+			brief.placer.Steps = 1 + int(share*float64(pl.steps(brief.space)))
+			found, _ := brief.run(ctx)
+			return found
+		}
+		chosen, refusal := designer{goal: r.goal, solve: solve, mending: true}.choose(ctx, &design{base: s.Clone(), found: best}, lateOnes(best, choosable(s)))
+		if refusal != nil {
+			return nil, refusal
+		}
+		if chosen.found != best {
+			r, best, err = newReplacer(pl, chosen.base, earlier, o, broken), chosen.found, nil
+		}
+	}
+	if err := cmp.Or(r.movePrices.fault(), err); err != nil {
 		return nil, err
 	}
-	result, err := layoutOf(best.state).applyTo(r.base).Result()
+	if err := best.complete(s); err != nil {
+		return nil, err
+	}
+	result, err := s.Result()
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +91,16 @@ func (r replacer) replace(ctx context.Context) (*Replacement, error) {
 }
 
 func (r replacer) movesTo(s *placement.State) (moves []Move) {
+	seen := map[placement.OperatorID]bool{} // A shared operator moves once.
 	for _, a := range r.earlier {
 		op, stays := r.p.Successor(a.Application, a.Operator)
-		if !stays {
+		if !stays || seen[r.operators[op].owner] {
 			continue
 		}
+		seen[r.operators[op].owner] = true
 		if to := r.top.Host(hostOf(s, op)).Name; to != a.Host {
 			moves = append(moves, Move{
-				Application: a.Application, Operator: r.p.Operator(op).Name, From: a.Host, To: to, Forced: r.home[op] == nowhere,
+				Application: a.Application, Operator: r.p.Operator(op).Name, From: a.Host, To: to, Forced: r.home[r.operators[op].owner] == nowhere,
 			})
 		}
 	}
@@ -127,7 +153,7 @@ func (r replacer) repair(ctx context.Context) (best *solution, noFit error) {
 			s.Assign(op, host)
 		}
 	}
-	if (placement.AELS{}).Place(ctx, s) == nil || r.hopeless(ctx) == nil && r.cram(ctx, s) == nil {
+	if (placement.AELS{}).Place(ctx, s) == nil || r.fitsNowhere(ctx) == nil && r.cram(ctx, s) == nil {
 		best = r.betterOf(r.solution(s), r.solution(r.relieve(ctx, s)))
 		if r.admits(best.grade) {
 			return best, nil

@@ -49,7 +49,7 @@ func TestFindsTheOptimumOfTinyProblemsWithRulesAndCosts(t *testing.T) {
 			}
 		})
 		s := placement.NewState(p)
-		err := search.Placer{Seed: seed}.Place(t.Context(), s)
+		err := search.Placer{Seed: seed, KeepSettings: true}.Place(t.Context(), s)
 		if fit := new(*placement.FitError); want == nil && errors.As(err, fit) {
 			continue
 		}

@@ -21,17 +21,20 @@ import (
 //
 // It ranks placements by [placement.Rank]: in short, by violations and then by expense.
 //
-// Run to its end, it is never worse than Lapse, AELS, AELS-PA or Storm-LA. It
-// works on several cores, and its answer does not depend on their number or speed.
+// Run to its end, it is never worse than Lapse, AELS or Storm-LA, nor than AELS-PA while operators
+// times hosts are at most 100,000. It works on several cores, and its answer does not depend on their number or speed.
 type Placer struct {
 	Seed uint64
 	// Steps is the effort: the number of changes to try. Zero means up to 3,000 for
 	// each operator to place, a sixth of that in a large problem, and at least 30,000.
-	// With a price of electricity, it is up to 7,500 for each.
+	// With prices, it is up to 7,500 for each.
 	Steps int
 	// ViolationPrice, if not zero, ranks placements by watts plus this much per
 	// violation. That takes the place of violations and misses.
 	ViolationPrice power.Watts
+	// KeepSettings leaves replicas and batches as they are. Otherwise it chooses them together with
+	// the hosts, for the operators that have [placement.Choices] and no host yet.
+	KeepSettings bool
 
 	_ struct{}
 }
@@ -42,12 +45,28 @@ func (pl Placer) Place(ctx context.Context, s *placement.State) error {
 	if err := pl.check(ctx); err != nil {
 		return err
 	}
-	a := pl.newAnnealer(s)
-	best, err := a.place(ctx, pl.steps(a.space))
+	var (
+		best *solution
+		err  error
+	)
+	if open := choosable(s); open != nil && !pl.KeepSettings {
+		best, err = pl.design(ctx, s, open)
+	} else {
+		a := pl.newAnnealer(s)
+		best, err = a.place(ctx, pl.steps(a.space))
+	}
 	if err != nil {
 		return err
 	}
-	layoutOf(best.state).applyTo(s)
+	return best.complete(s)
+}
+
+// complete gives s the solution's settings and hosts.
+func (found *solution) complete(s *placement.State) error {
+	if err := adoptSettings(s, found.state.Problem()); err != nil {
+		return err
+	}
+	layoutOf(found.state).applyTo(s)
 	return nil
 }
 
@@ -78,11 +97,9 @@ func (a annealer) place(ctx context.Context, steps int) (*solution, error) {
 	if best == nil {
 		return nil, noFit
 	}
-	// The rival starts late, since the better the best is, the sooner it drops out.
-	a.improve(ctx, best, steps, rounds[:1])
-	rival := a.rival(ctx, best)
-	a.improve(ctx, best, steps, rounds[1:])
-	if s := rival(); s != nil {
+	a.improve(ctx, best, steps, rounds)
+	// AELS-PA tries every host for every operator, which on a large network takes longer than the whole search.
+	if s := a.base.Clone(); a.p.NumOperators()*a.top.NumHosts() <= mostPairs && (placement.AELSPA{}).Place(ctx, s) == nil {
 		best = a.betterOf(best, a.consider(s))
 	}
 	if !a.admits(best.grade) {
@@ -91,7 +108,36 @@ func (a annealer) place(ctx context.Context, steps int) (*solution, error) {
 	return best, nil
 }
 
-const leastSteps = 30_000
+// placeNear is a short place, which also starts from a placement under other settings.
+func (a annealer) placeNear(ctx context.Context, near []placement.Assignment, steps int) (*solution, error) {
+	best, noFit := a.start(ctx, a.base, steps)
+	if best == nil {
+		return nil, noFit
+	}
+	s := a.base.Clone()
+	for _, was := range near {
+		op, stays := a.p.Successor(was.Application, was.Operator)
+		host, _ := a.top.FindHost(was.Host)
+		// New replicas join the last one, while there is room.
+		for ; stays && hostOf(s, op) == nowhere && s.Fits(op, host); op++ {
+			s.Assign(op, host)
+			info := a.p.Operator(op)
+			stays = info.Replica+1 < info.Replicas && info.Replica+1 >= was.Setting.Replicas && was.Setting.Replicas > 0
+		}
+	}
+	if near != nil && (placement.AELS{}).Place(ctx, s) == nil {
+		best = a.betterOf(best, a.consider(s))
+	}
+	if a.improve(ctx, best, steps, rounds); !a.admits(best.grade) {
+		return nil, cmp.Or(ctx.Err(), noFit)
+	}
+	return best, nil
+}
+
+const (
+	leastSteps = 30_000
+	mostPairs  = 100_000 // of an operator and a host
+)
 
 func (pl Placer) steps(sp *space) int { return cmp.Or(pl.Steps, sp.defaultSteps()) }
 
@@ -108,7 +154,7 @@ func (sp *space) defaultSteps() int {
 	steps := max(500*free, min(3000*free, 500_000))
 	switch {
 	case sp.overheads == nil:
-	case sp.p.Options().Electricity == 0:
+	case !sp.p.Billed():
 		// Steps then keep to the hosts in use, so fewer are wasted, and each takes longer.
 		steps = steps * 3 / 5
 	default:

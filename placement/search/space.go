@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/topology"
@@ -14,17 +15,23 @@ type space struct {
 	top  *topology.Topology
 
 	operators      []operator
+	ownSLAs        []bool    // by application: some sink has one
 	expensePerMIPS []float64 // by host, at full load
 	overheads      []float64 // by host; nil if none has one
 	expenseUnit    float64   // about what one operator draws; temperatures and penalties are multiples
+	powerUnit      float64   // the same, without prices
 }
 
 type operator struct {
-	app     placement.ApplicationID
-	free    bool
-	replica int // from 0
+	app  placement.ApplicationID
+	free bool
+	// owner is the operator itself, or the first of those that share it. Only that one is free.
+	owner   placement.OperatorID
+	sharers []placement.ApplicationID // of an owner that is shared
+	replica int                       // from 0
 	// first and last say whether it begins or ends its application's IDs.
 	first, last bool
+	replies     bool
 	// Its first input comes from upstream, or from the switch source if that is negative.
 	upstream placement.OperatorID
 	source   topology.SwitchID
@@ -33,19 +40,45 @@ type operator struct {
 func newSpace(s *placement.State) *space {
 	p := s.Problem()
 	sp := &space{base: s, p: p, top: p.Topology(), operators: make([]operator, p.NumOperators())}
-	typical := 0.0 // MIPS
+	typical, owners := 0.0, map[sharedReplica]placement.OperatorID{} // MIPS
 	for op := range placement.OperatorID(len(sp.operators)) {
 		sp.operators[op] = newOperator(s, op)
-		typical += float64(p.Operator(op).CPU) / float64(len(sp.operators))
+		if sp.share(op, owners); sp.operators[op].owner == op {
+			typical += float64(p.Operator(op).CPU) / float64(len(sp.operators))
+		}
+	}
+	sp.ownSLAs = make([]bool, p.NumApplications())
+	for app := range p.Applications() {
+		sp.ownSLAs[app] = slices.ContainsFunc(p.Application(app).Operators, func(op placement.Operator) bool { return op.SLA > 0 })
 	}
 	for id := range sp.top.Hosts() {
 		h := sp.top.Host(id)
 		swing := float64(p.Expense(id, 1) - p.Expense(id, 0))
 		sp.expensePerMIPS = append(sp.expensePerMIPS, swing/float64(h.CPU))
 		sp.expenseUnit += swing * min(1, cmp.Or(typical, 1)/float64(h.CPU)) / float64(sp.top.NumHosts())
+		sp.powerUnit += float64(h.Power.Power(1)-p.EmptyPower(id)) * min(1, cmp.Or(typical, 1)/float64(h.CPU)) / float64(sp.top.NumHosts())
 	}
-	sp.expenseUnit, sp.overheads = cmp.Or(sp.expenseUnit, 1), overheads(s)
+	sp.expenseUnit, sp.powerUnit, sp.overheads = cmp.Or(sp.expenseUnit, 1), cmp.Or(sp.powerUnit, 1), overheads(s)
 	return sp
+}
+
+type sharedReplica struct {
+	name    string
+	replica int
+}
+
+// share hands a shared operator to its owner.
+func (sp *space) share(id placement.OperatorID, owners map[sharedReplica]placement.OperatorID) {
+	info, op := sp.p.Operator(id), &sp.operators[id]
+	if info.Shared == "" {
+		return
+	}
+	key := sharedReplica{info.Shared, info.Replica}
+	if owner, known := owners[key]; known {
+		op.owner, op.free = owner, false
+	}
+	owners[key] = op.owner
+	sp.operators[op.owner].sharers = append(sp.operators[op.owner].sharers, op.app)
 }
 
 func newOperator(s *placement.State, id placement.OperatorID) operator {
@@ -53,9 +86,12 @@ func newOperator(s *placement.State, id placement.OperatorID) operator {
 	app := p.Operator(id).Application
 	_, placed := s.Host(id)
 	op := operator{
-		app: app, free: !placed, replica: p.Operator(id).Replica,
+		app: app, owner: id, free: !placed, replica: p.Operator(id).Replica,
 		first: id == 0 || p.Operator(id-1).Application != app,
 		last:  int(id) == p.NumOperators()-1 || p.Operator(id+1).Application != app,
+	}
+	for range p.Replies(id) {
+		op.replies = true
 	}
 	for in := range p.Inputs(id) {
 		op.upstream, op.source = in.From, in.Source

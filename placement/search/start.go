@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -24,20 +25,20 @@ func (a annealer) start(ctx context.Context, origin *placement.State, steps int)
 	if best != nil && a.admits(best.grade) {
 		return best, nil
 	}
-	if err := a.hopeless(ctx); err != nil {
+	if err := cmp.Or(a.fitsNowhere(ctx), a.tooMuch(noFit)); err != nil {
 		return nil, err
 	}
 	s := origin.Clone()
 	if err := a.cram(ctx, s); err != nil {
 		return nil, err
 	}
-	noFit, best = cmp.Or(noFit, a.blame(s)), a.betterOf(best, a.consider(s))
+	noFit, best = cmp.Or(noFit, a.misfit(s)), a.betterOf(best, a.consider(s))
 	a.anneal(ctx, best, a.undivided(), plan{steps: float64(steps), repair: true})
 	return best, noFit
 }
 
-// hopeless returns an error for an operator that would not fit even if it came first.
-func (sp *space) hopeless(ctx context.Context) error {
+// fitsNowhere returns an error for an operator that would not fit even if it came first.
+func (sp *space) fitsNowhere(ctx context.Context) error {
 	for app := range sp.p.Applications() {
 		for op := range sp.base.Unplaced(app) {
 			if err := ctx.Err(); err != nil {
@@ -56,6 +57,34 @@ func (sp *space) hopeless(ctx context.Context) error {
 	return nil
 }
 
+// tooMuch adds the cause to a placer's error if the operators demand more CPU or memory than all hosts have.
+func (sp *space) tooMuch(noFit error) error {
+	var cpu, memory [2]float64 // what is needed, and what there is
+	p := sp.p.Raised()
+	for id, op := range sp.operators {
+		least, onAccelerator := math.Inf(1), false
+		for host := range sp.top.Hosts() {
+			service := p.Service(placement.OperatorID(id), host)
+			least, onAccelerator = min(least, float64(service.Demand)), onAccelerator || service.Accelerator != ""
+		}
+		if op.owner == placement.OperatorID(id) && !onAccelerator {
+			cpu[0], memory[0] = cpu[0]+least, memory[0]+float64(p.Operator(op.owner).Memory)
+		}
+	}
+	for host := range sp.top.Hosts() {
+		cpu[1], memory[1] = cpu[1]+float64(sp.top.Host(host).CPU), memory[1]+float64(sp.top.Host(host).Memory)
+	}
+	const rounding = 1 + 1e-9
+	switch {
+	case noFit == nil:
+	case cpu[0] > cpu[1]*rounding:
+		return fmt.Errorf("the operators demand %.0f%% of all hosts' CPU: %w", math.Ceil(100*cpu[0]/cpu[1]), noFit)
+	case memory[0] > memory[1]*rounding:
+		return fmt.Errorf("the operators demand %.0f%% of all hosts' memory: %w", math.Ceil(100*memory[0]/memory[1]), noFit)
+	}
+	return nil
+}
+
 // cram completes a state whatever the capacities: the largest operators first,
 // each on the host that it fills best or, failing that, overfills least.
 func (sp *space) cram(ctx context.Context, s *placement.State) error {
@@ -63,8 +92,9 @@ func (sp *space) cram(ctx context.Context, s *placement.State) error {
 	var cpu, memory float64
 	for app := range sp.p.Applications() {
 		for op := range s.Unplaced(app) {
-			info := sp.p.Operator(op)
-			left, cpu, memory = append(left, op), cpu+float64(info.CPU), memory+float64(info.Memory)
+			if info := sp.p.Operator(op); sp.operators[op].free {
+				left, cpu, memory = append(left, op), cpu+float64(info.CPU), memory+float64(info.Memory)
+			}
 		}
 	}
 	size := func(op placement.OperatorID) float64 {
@@ -89,13 +119,16 @@ func (sp *space) cram(ctx context.Context, s *placement.State) error {
 				return false
 			})
 		}
+		if chosen == nowhere {
+			return s.NoFit(op)
+		}
 		s.Assign(op, chosen)
 	}
 	return nil
 }
 
-// blame names an operator that does not fit its host.
-func (sp *space) blame(s *placement.State) error {
+// misfit names an operator that does not fit its host.
+func (sp *space) misfit(s *placement.State) error {
 	for i, host := range slices.Backward(layoutOf(s)) {
 		if op := placement.OperatorID(i); sp.operators[op].free && !s.Fits(op, host) {
 			return s.NoFit(op)

@@ -25,8 +25,8 @@ const (
 	tradeStepsForOneApp = 125
 )
 
-// A market is who uses which host.
-type market struct {
+// A usage is who uses which host.
+type usage struct {
 	annealer
 	users    [][]placement.ApplicationID // by host
 	closable []topology.HostID           // in use, and with an overhead
@@ -34,23 +34,26 @@ type market struct {
 
 // tradeHosts spends steps on trying random trades from best.
 func (a annealer) tradeHosts(ctx context.Context, best *solution, steps float64) {
-	batches := min(math.Ceil(steps/(tradesAtOnce*tradeSteps)), float64(len(a.newMarket(best.state).closable)))
+	batches := min(math.Ceil(steps/(tradesAtOnce*tradeSteps)), float64(len(a.newUsage(best.state).closable)))
 	each := plan{steps: steps / max(batches, 1) / tradesAtOnce, heat: tradeHeat}
 	for range int(batches) {
-		m := a.newMarket(best.state)
+		m := a.newUsage(best.state)
 		if m.closable == nil || ctx.Err() != nil {
 			return
 		}
-		outings := make([]outing, tradesAtOnce)
-		for i := range outings {
-			outings[i] = outing{m.district(m.drawTrade(), max(mostUndivided, int(each.steps/tradeStepsForOneApp))), each, a.random.Uint64()}
+		jobs := make([]job, tradesAtOnce)
+		for i := range jobs {
+			size := max(mostUndivided, int(each.steps/tradeStepsForOneApp))
+			jobs[i] = job{m.district(m.drawTrade(), size), each, a.random.Uint64()}
+			// A host with very many users makes each step slow, and is not going to close.
+			jobs[i].plan.steps *= min(1, float64(2*size)/float64(len(jobs[i].district.apps)))
 		}
-		a.walkAll(ctx, best, outings)
+		a.walkAll(ctx, best, jobs)
 	}
 }
 
-func (a annealer) newMarket(s *placement.State) market {
-	m := market{annealer: a, users: make([][]placement.ApplicationID, a.top.NumHosts())}
+func (a annealer) newUsage(s *placement.State) usage {
+	m := usage{annealer: a, users: make([][]placement.ApplicationID, a.top.NumHosts())}
 	for op, host := range layoutOf(s) {
 		users := m.users[host]
 		if users == nil && a.overheads[host] > 0 {
@@ -65,7 +68,7 @@ func (a annealer) newMarket(s *placement.State) market {
 
 // drawTrade closes a host and sometimes its neighbors. Mostly it also opens hosts near
 // them or near their users' sensors, which together cost less.
-func (m market) drawTrade() (t trade) {
+func (m usage) drawTrade() (t trade) {
 	const closeMoreOdds, openOdds, openMoreOdds, tries = 0.33, 0.75, 0.5, 8
 	first := m.closable[m.random.IntN(len(m.closable))]
 	neighbors := slices.DeleteFunc(m.nearest(m.top.SwitchOf(first), 2*distantHosts), func(h topology.HostID) bool {
@@ -88,7 +91,7 @@ func (m market) drawTrade() (t trade) {
 	return t
 }
 
-func (m market) drawSubstitute(closed topology.HostID) topology.HostID {
+func (m usage) drawSubstitute(closed topology.HostID) topology.HostID {
 	at := m.top.SwitchOf(closed)
 	if users := m.users[closed]; m.random.IntN(2) == 0 {
 		at = m.sensor(users[m.random.IntN(len(users))])
@@ -101,11 +104,11 @@ func (m market) drawSubstitute(closed topology.HostID) topology.HostID {
 }
 
 // earlyIndex draws an index below n, and favors the low ones.
-func (m market) earlyIndex(n int) int { return min(m.random.IntN(n), m.random.IntN(n)) }
+func (m usage) earlyIndex(n int) int { return min(m.random.IntN(n), m.random.IntN(n)) }
 
 // district returns the users of a trade's closed hosts, and those of the nearest
 // others, which may have to make room, until it has so many.
-func (m market) district(t trade, size int) *district {
+func (m usage) district(t trade, size int) *district {
 	d, leaving := &district{trade: t}, make([]bool, m.p.NumApplications())
 	for _, host := range t.closed {
 		for _, app := range m.users[host] {

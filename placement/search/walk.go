@@ -23,7 +23,7 @@ type walk struct {
 	tenants [][]placement.OperatorID // by host: the district's free operators, before the change
 	rebates []float64                // by host, before the change; nil unless it minds overheads
 	tracked []trackedApp
-	slot    []int32             // by application: its index in tracked
+	slot    []int32             // by application: its index in tracked, or -1
 	near    [][]topology.HostID // by switch, filled on demand
 	distant []topology.HostID   // where a long jump may land
 
@@ -56,7 +56,7 @@ func (a annealer) newWalk(from *solution, d *district, source *rand.PCG) *walk {
 	w := &walk{
 		annealer: a, district: d, state: from.state.Clone(), random: dice{*source},
 		tenants: make([][]placement.OperatorID, a.top.NumHosts()),
-		slot:    make([]int32, a.p.NumApplications()), near: make([][]topology.HostID, a.top.NumSwitches()),
+		slot:    slices.Repeat([]int32{-1}, a.p.NumApplications()), near: make([][]topology.HostID, a.top.NumSwitches()),
 		pressure: 1, now: from.grade, best: finding{grade: from.grade}, extra: map[int]*finding{},
 	}
 	for _, op := range d.free {
@@ -163,7 +163,7 @@ func (w *walk) tryChange() bool {
 		w.countMove(&next, c.op, w.hostOf(c.op), 1)
 	}
 	next.excess, next.Expense = w.state.TotalExcess(), w.state.Expense()
-	allowance := w.temperature*w.random.exponential() + w.congestion(w.now) - w.perExpense*float64(next.Expense-w.now.Expense+next.toll-w.now.toll) -
+	allowance := w.temperature*w.random.exponential() + w.congestion(w.now) - w.perExpense*float64(next.Expense-w.now.Expense+next.movePrice-w.now.movePrice) -
 		w.perExcess*(w.invalidity(next)-w.invalidity(w.now)) - w.perMove*float64(next.moves-w.now.moves)
 	if w.rebates != nil {
 		allowance += w.perRebate * w.rebateGained()
@@ -180,14 +180,29 @@ func (w *walk) invalidity(g grade) float64 { return g.excess + float64(max(0, g.
 
 // move adds a move to the change, unless the operator is fixed or not allowed there.
 func (w *walk) move(op placement.OperatorID, to topology.HostID) {
-	from := w.hostOf(op)
-	if from == to || !w.operators[op].free || !w.p.Allows(op, to) {
+	op = w.operators[op].owner
+	from, o := w.hostOf(op), &w.operators[op]
+	if from == to || !o.free {
 		return
 	}
-	if !slices.ContainsFunc(w.changes, func(c change) bool { return c.op == op }) {
+	if o.sharers == nil && (w.slot[o.app] < 0 || int(w.slot[o.app]) >= len(w.apps)) {
+		return // It is only next to a shared operator, in another district.
+	}
+	// A shared operator takes time to move for each application that has it, so it moves as much less often.
+	if o.sharers != nil && (w.random.below(len(o.sharers)) >= districtSize || !slices.Contains(w.tenants[from], op) && !w.changing(op)) {
+		return
+	}
+	if !w.p.Allows(op, to) {
+		return
+	}
+	if !w.changing(op) {
 		w.changes = append(w.changes, change{op, from})
 	}
 	w.state.Assign(op, to)
+}
+
+func (w *walk) changing(op placement.OperatorID) bool {
+	return slices.ContainsFunc(w.changes, func(c change) bool { return c.op == op })
 }
 
 func (w *walk) note(f *finding) *finding {

@@ -66,7 +66,7 @@ func (a *annealer) weigh(p plan, progress float64) weights {
 		w.perMove = moveWeight * a.expenseUnit
 	}
 	// Costly moves raise the stakes, but the walk must end cold enough to see watts.
-	unit, final := a.expenseUnit+w.perMove+float64(a.tolls.dearest), finalHeat*a.expenseUnit
+	unit, final := a.expenseUnit+w.perMove+float64(a.movePrices.dearest), finalHeat*a.expenseUnit
 	w.temperature = geometric(p.heat*unit, final, progress)
 	cold := math.Log(w.temperature/unit) / math.Log(final/unit)
 	w.perExcess, w.perRebate = excessWeight*unit, 1-(1-coldRebate)*max(cold, 0)

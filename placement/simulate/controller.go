@@ -48,7 +48,7 @@ func (o Observation) Moves(assignments []placement.Assignment) ([]Move, error) {
 		if runs && stays && from != to {
 			info := p.Operator(op)
 			moves = append(moves, Move{
-				Application: p.Application(info.Application).Name, Operator: info.Name, From: top.Host(from).Name, To: top.Host(to).Name,
+				Application: p.Name(info.Application), Operator: info.Name, From: top.Host(from).Name, To: top.Host(to).Name,
 			})
 			cargoes = append(cargoes, cargoOf(p, op, from, to))
 		}

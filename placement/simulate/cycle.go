@@ -2,9 +2,9 @@ package simulate
 
 import (
 	"math"
+	"slices"
 	"time"
 
-	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 )
 
@@ -21,7 +21,10 @@ func (c *cycle) cover(other cycle) {
 	c.traces, c.clocks = max(c.traces, other.traces), max(c.clocks, other.clocks)
 }
 
-func cycleOf(app placement.Application) (c cycle) {
+func cycleOf(app *placement.Application, short shortening) (c cycle) {
+	if !slices.ContainsFunc(app.Sources, func(s placement.Source) bool { return s.MeanRate() > 0 }) {
+		return c
+	}
 	for _, s := range app.Sources {
 		if s.Trace != nil {
 			c.traces = max(c.traces, float64(s.Trace.Len())/s.MeanRate())
@@ -29,7 +32,8 @@ func cycleOf(app placement.Application) (c cycle) {
 	}
 	var slowest time.Duration
 	for _, op := range app.Operators {
-		slowest = max(slowest, op.Window)
+		seconds, _ := short.of(op.Window.Seconds())
+		slowest = max(slowest, duration(seconds))
 	}
 	for _, s := range app.Streams {
 		if s.Buffer != nil {
@@ -45,22 +49,28 @@ func cycleOf(app placement.Application) (c cycle) {
 // LeastDuration returns the shortest [Options.Duration] in which, after the warm-up,
 // every trace goes round once and every window and buffer lets go five times. A
 // shorter run has no confidence interval for the applications that have these, nor
-// for those that share a host or a lane with them. It is 0 if there are none.
-func LeastDuration(p *placement.Problem) time.Duration {
-	var all cycle
-	for id := range p.Applications() {
-		if p.Down(id) == nil {
-			all.cover(cycleOf(p.Application(id)))
-		}
-	}
-	if all.seconds() == 0 {
+// for those that share cores or a lane with them. It is 0 if there are none.
+func LeastDuration(p *placement.Problem) time.Duration { return leastCycle(p, nil).duration() }
+
+// duration returns the length of a run whose measurement covers the cycle.
+func (c cycle) duration() time.Duration {
+	if c.seconds() == 0 {
 		return 0
 	}
-	return latency.Seconds(math.Floor(all.seconds()*warmUpParts/(warmUpParts-1)) + 1).Duration()
+	return duration(math.Floor(c.seconds()/measuredShare) + 1)
+}
+
+func leastCycle(p *placement.Problem, shortened map[string]shortening) (all cycle) {
+	for id := range p.Applications() {
+		if app := p.Application(id); p.Down(id) == nil {
+			all.cover(cycleOf(&app, shortened[app.Name]))
+		}
+	}
+	return all
 }
 
 // shareCycles gives each application the cycles of those with which it shares a
-// host or a lane, since their bursts delay it too.
+// core, an operator or a lane, since their bursts delay it too.
 func (e *engine) shareCycles() {
 	for _, app := range e.roster {
 		for shared := range app.resources {
@@ -68,8 +78,13 @@ func (e *engine) shareCycles() {
 		}
 	}
 	for _, app := range e.roster {
-		for shared := range app.resources {
-			app.cycle.cover(shared.cycle)
+		for _, o := range app.operators {
+			if h := o.server.host; h != nil && (h.crowded() || len(o.server.seats) > 1) {
+				app.cycle.cover(h.cycle)
+			}
+		}
+		for _, l := range app.lanes {
+			app.cycle.cover(l.cycle)
 		}
 	}
 }

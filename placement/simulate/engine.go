@@ -10,9 +10,14 @@ import (
 // An engine is the running system. Its times are in seconds. Its parts are known
 // by name, so that they outlive a change of the problem or of the placement.
 type engine struct {
-	seed  uint64
-	state *placement.State
-	now   float64
+	seed   uint64
+	placed *placement.State // as it was given
+	state  *placement.State // as it runs: at the declared load, and after failover
+	// steady says that a measurement is to stand for the steady state, and not for its own time alone.
+	steady bool
+	// shortened says by what factor the long windows of some applications are; see [shortenWindows].
+	shortened map[string]shortening
+	now       float64
 
 	schedule
 
@@ -32,16 +37,17 @@ type parts struct {
 	apps      map[string]*application
 	sources   map[member]*source
 	operators map[member]*operator
+	servers   map[member]*server
 	gates     map[gateName]*gate
 	tickers   map[tickerName]*ticker
-	hosts     map[string]*host
+	hosts     map[processor]*host
 	lanes     map[ends]*lane
 }
 
 func newParts() parts {
 	return parts{
-		map[string]*application{}, map[member]*source{}, map[member]*operator{},
-		map[gateName]*gate{}, map[tickerName]*ticker{}, map[string]*host{}, map[ends]*lane{},
+		map[string]*application{}, map[member]*source{}, map[member]*operator{}, map[member]*server{},
+		map[gateName]*gate{}, map[tickerName]*ticker{}, map[processor]*host{}, map[ends]*lane{},
 	}
 }
 
@@ -55,8 +61,18 @@ func memberOf(application string, op placement.OperatorInfo) member {
 	return member{application, op.Declared, op.Replica}
 }
 
+// serverOf is memberOf, except that a shared operator has one name for all applications.
+func serverOf(application string, op placement.OperatorInfo) member {
+	if op.Shared != "" {
+		return member{"", op.Shared, op.Replica}
+	}
+	return memberOf(application, op)
+}
+
 // maxUnderWay bounds the memory. Overloaded queues together take only a part of it.
-const maxUnderWay = 2_000_000
+const maxUnderWay = 4_000_000
+
+var errTooManyEvents = fmt.Errorf("more than %d events are under way at once, which is the limit", maxUnderWay)
 
 func newEngine(seed uint64) *engine {
 	return &engine{seed: seed, schedule: newSchedule()}
@@ -92,7 +108,7 @@ func (e *engine) check() (ok bool) {
 	switch {
 	case e.err != nil:
 	case e.underWay > maxUnderWay:
-		e.err = fmt.Errorf("simulate: after %.3g s, more than %d events are under way at once, which is the limit", e.now, maxUnderWay)
+		e.err = fmt.Errorf("simulate: after %.3g s, %w", e.now, errTooManyEvents)
 	default:
 		e.err = e.ctx.Err()
 	}

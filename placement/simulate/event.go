@@ -6,12 +6,16 @@ type event struct {
 	path         int32
 	weight, size float32 // its work and its bytes, as multiples of the declared ones
 	spent        spent[float32]
+	seat         uint16 // of the operator that it has come to, at that one's server
+	stretched    bool   // it has left a shortened window
 }
 
 // spent is where time went, in seconds. The rest of a latency was spent in queues.
 type spent[Seconds float32 | float64] struct {
 	propagation, transfer, processing, holding Seconds
 }
+
+func (s *spent[Seconds]) sum() Seconds { return s.propagation + s.transfer + s.processing + s.holding }
 
 // A fifo is a ring of events, whose length is a power of two.
 type fifo struct {

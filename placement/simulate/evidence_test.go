@@ -131,7 +131,7 @@ func TestANeighborsTraceMustGoRoundToo(t *testing.T) {
 		for _, app := range r.Applications {
 			bounded = append(bounded, app.High < latency.Never)
 		}
-		if !cmp.Equal(bounded, want) || (len(r.Notes) == 0) != want[0] {
+		if !cmp.Equal(bounded, want) || strings.Contains(strings.Join(r.Notes, ""), "every trace") == want[0] {
 			t.Errorf("in %v, these have an upper bound: %v; want %v. Notes: %q", d, bounded, want, r.Notes)
 		}
 	}

@@ -57,10 +57,10 @@ func ExamplePlay() {
 	history, err := simulate.Play(ctx, problem, assignments, &simulate.Timeline{
 		Duration: 4 * time.Minute,
 		Step:     time.Minute,
-		Changes: map[time.Duration][]simulate.Change{
-			1 * time.Minute: {simulate.ScaleRates("camera", 1.6)},
-			2 * time.Minute: {simulate.ScaleRates("camera", 1), simulate.FailHost("pole")},
-			3 * time.Minute: {simulate.RestoreHost("pole")},
+		Changes: map[time.Duration][]placement.Change{
+			1 * time.Minute: {placement.ScaleRates("camera", 1.6)},
+			2 * time.Minute: {placement.ScaleRates("camera", 1), placement.FailHost("pole")},
+			3 * time.Minute: {placement.RestoreHost("pole")},
 		},
 	})
 	if err != nil {

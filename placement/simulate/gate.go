@@ -34,8 +34,10 @@ type gateRules struct {
 	// size, if not 0, is how many bytes fill it, and eventSize those of an ordinary event.
 	size, eventSize float64
 
-	pass   func(*event) // takes each event that it lets go
-	passed func()       // if not nil, follows the last of them
+	pass    func(*event) // takes each event that it lets go
+	passed  func()       // if not nil, follows the last of them
+	server  *server      // whose batches it makes, if any
+	stretch float64      // of a shortened window; otherwise 0
 }
 
 // A gateName tells a gate from all others.
@@ -79,6 +81,9 @@ func (g *gate) release(e *engine) {
 	e.underWay -= count
 	for i := range count {
 		p := &g.waiting[i]
+		if g.stretch > 0 {
+			p.stretchHold(e.now, g.stretch)
+		}
 		p.spent.holding += float32(e.now - max(p.since, g.openSince))
 		g.pass(&p.event)
 	}
@@ -121,7 +126,13 @@ func (g *gate) queued() int {
 // discard loses the events in the gate.
 func (g *gate) discard(e *engine) {
 	g.disarm(e)
-	g.app.lost += float64(len(g.waiting))
+	for _, p := range g.waiting {
+		if g.server != nil {
+			g.server.seats[p.seat].app.lost++
+		} else {
+			g.app.lost++
+		}
+	}
 	e.underWay -= len(g.waiting)
 	g.waiting, g.bytes, g.shut = nil, 0, false
 }

@@ -46,7 +46,7 @@ func on(p *placement.Problem, hosts string) (all []placement.Assignment) {
 	for app := range p.Applications() {
 		for op := range p.Operators(app) {
 			host := hosts[min(int(op), len(hosts)-1)]
-			all = append(all, placement.Assignment{Application: p.Application(app).Name, Operator: p.Operator(op).Name, Host: string(host)})
+			all = append(all, placement.Assignment{Application: p.Name(app), Operator: p.Operator(op).Name, Host: string(host)})
 		}
 	}
 	return all

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/latency"
+	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/power"
 )
 
@@ -30,7 +31,8 @@ type ApplicationHistory struct {
 	Name string
 	// Latency is the mean or the application's percentile. Like Mean, P95 and P99, it
 	// is of all events that were not lost, on the path on which it is worst. Without
-	// any such event they are 0 or, if some were lost, [latency.Never].
+	// any such event they are 0 or, if some were lost, [latency.Never]. In Latency, a sink's
+	// own SLA counts as in [placement.State.Latency].
 	Latency, Mean, P95, P99 time.Duration
 	Held, Unknown           float64 // as in [History]
 	Events, Lost            int64
@@ -45,8 +47,13 @@ type record struct {
 }
 
 type recorded struct {
+	paths map[string]*recordedPath // by their names, since a Deploy may change their numbers
+}
+
+type recordedPath struct {
+	histogram
 	percentile float64
-	paths      map[string]*histogram // by their names, since a Deploy may change their numbers
+	scale      float64 // the application's SLA over the path's
 }
 
 // add takes in an application's tallies at the end of a step. A stuck event counts
@@ -57,14 +64,14 @@ func (r *record) add(app *application, now time.Duration) {
 	}
 	kept, setUp := part(r.apps, nil, app.name)
 	if setUp {
-		kept.paths = map[string]*histogram{}
+		kept.paths = map[string]*recordedPath{}
 	}
-	kept.percentile = app.percentile
 	for i, t := range app.tallies {
 		if t == nil {
 			continue
 		}
-		all, _ := part(kept.paths, nil, fmt.Sprintf("%q", app.paths[i]))
+		all, _ := part(kept.paths, nil, fmt.Sprintf("%q", app.paths[i].names))
+		all.percentile, all.scale = app.paths[i].percentile, float64(app.sla)/float64(app.paths[i].sla)
 		all.merge(&t.total)
 		if now == r.end {
 			all.merge(&t.batch)
@@ -77,7 +84,7 @@ func (r *recorded) report(h *ApplicationHistory) {
 	for _, path := range r.paths {
 		if path.count > 0 {
 			measured = true
-			h.Latency, h.Mean = max(h.Latency, duration(path.statistic(r.percentile))), max(h.Mean, duration(path.mean()))
+			h.Latency, h.Mean = max(h.Latency, duration(path.statistic(path.percentile)*path.scale)), max(h.Mean, duration(path.mean()))
 			h.P95, h.P99 = max(h.P95, duration(path.statistic(95))), max(h.P99, duration(path.statistic(99)))
 		}
 	}
@@ -94,10 +101,10 @@ type totals struct {
 }
 
 func (t *totals) add(app ApplicationResult, seconds float64) {
-	switch {
-	case app.Held:
+	switch app.Verdict {
+	case placement.Held:
 		t.held += seconds
-	case app.Unknown:
+	case placement.Unknown:
 		t.unknown += seconds
 	default:
 		t.broken += seconds

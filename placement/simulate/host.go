@@ -5,23 +5,28 @@ import "slices"
 // A meter sums, over time, how much of a server is in use and how many wait for it.
 type meter struct{ busy, waiting float64 }
 
-// A host shares its cores equally among its running operators. They all advance
+// A processor names a host's own cores, or its accelerators of one kind.
+type processor struct{ host, accelerator string }
+
+// A host is a processor, which shares its cores equally among its running operators. They all advance
 // at one speed, so a single figure of progress serves them all.
 type host struct {
 	timer    int
 	cores    int
-	running  []*operator // the last is the first to be done
-	progress float64     // the time on a core that each has had
+	running  []*server // the last is the first to be done
+	progress float64   // the time on a core that each has had
 	ringing  bool
 
 	meter
 	metered float64
 
 	name     string
-	occupied bool    // it has an operator
+	tenants  int
+	occupied bool    // it has an operator, or one of its accelerators has
 	sending  int     // operators that have left, and whose memory it still sends
 	sent     float64 // when the last of those was done
 	resource
+	offered
 }
 
 // account brings progress and the meter up to date. It precedes any change to running.
@@ -37,7 +42,7 @@ func (h *host) account(now float64) {
 }
 
 // admit runs an operator until it has had so many seconds on a core.
-func (h *host) admit(e *engine, o *operator, effort float64) {
+func (h *host) admit(e *engine, o *server, effort float64) {
 	if !h.ringing {
 		h.account(e.now)
 	}
@@ -54,9 +59,9 @@ func (h *host) admit(e *engine, o *operator, effort float64) {
 }
 
 // evict stops an operator. What it has done of its event is wasted.
-func (h *host) evict(e *engine, o *operator) {
+func (h *host) evict(e *engine, o *server) {
 	h.account(e.now)
-	h.running = slices.DeleteFunc(h.running, func(r *operator) bool { return r == o })
+	h.running = slices.DeleteFunc(h.running, func(r *server) bool { return r == o })
 	h.arm(e)
 }
 
@@ -83,3 +88,6 @@ func (h *host) ring(e *engine) {
 	h.ringing = false
 	h.arm(e)
 }
+
+// crowded reports whether its operators can slow each other.
+func (h *host) crowded() bool { return h.tenants > h.cores }

@@ -18,7 +18,7 @@ type resource struct {
 // resources yields the hosts and lanes that an application's placement uses, some more than once.
 func (a *application) resources(yield func(*resource) bool) {
 	for _, o := range a.operators {
-		if o.host != nil && !yield(&o.host.resource) {
+		if h := o.server.host; h != nil && !yield(&h.resource) {
 			return
 		}
 	}
@@ -75,40 +75,47 @@ func (e *engine) group() groups {
 	for _, l := range e.lanes {
 		l.user = nil
 	}
-	g := groups{}
+	g := groups{unions[*application]{}}
 	for _, app := range e.roster {
 		for r := range app.resources {
 			g.use(r, app)
 		}
 		for _, o := range app.operators {
-			if o.move != nil {
-				g.use(&o.move.from.resource, app)
-				g.useLanes(o.move.lanes, app)
+			if move := o.server.move; move != nil {
+				g.use(&move.from.resource, app)
+				g.useLanes(move.lanes, app)
 			}
 		}
 	}
 	for _, p := range e.packets {
-		g.useLanes(p.stream.lanes, p.stream.to.app)
+		g.useLanes(p.stream.lanes, p.stream.app)
 	}
 	return g
 }
 
-// groups lead from each application towards the leader of its group, which has no entry.
-type groups map[*application]*application
+// unions lead from each item towards the leader of those that it has been joined with, which has no entry.
+type unions[T comparable] map[T]T
 
-func (g groups) leader(app *application) *application {
-	if next := g[app]; next != nil {
-		g[app] = g.leader(next)
-		return g[app]
+func (u unions[T]) leader(item T) T {
+	if next, follows := u[item]; follows {
+		u[item] = u.leader(next)
+		return u[item]
 	}
-	return app
+	return item
 }
 
+func (u unions[T]) join(a, b T) {
+	if theirs, ours := u.leader(a), u.leader(b); theirs != ours {
+		u[ours] = theirs
+	}
+}
+
+// groups join the applications of an island.
+type groups struct{ unions[*application] }
+
 func (g groups) use(r *resource, app *application) {
-	if r.user != nil && r.user != app {
-		if theirs, ours := g.leader(r.user), g.leader(app); theirs != ours {
-			g[ours] = theirs
-		}
+	if r.user != nil {
+		g.join(r.user, app)
 	}
 	r.user = app
 }

@@ -25,14 +25,17 @@ type loader struct {
 	cargoes []cargo // of those moves
 }
 
-// load makes the engine run a state, which may leave operators without a host. The
-// deployments are those of its problem's applications.
-func (e *engine) load(s *placement.State, apps []deployment) {
+// load makes the engine run a state, which may leave operators without a host.
+func (e *engine) load(placed *placement.State) error {
+	s, err := placed.Problem().WithoutMargin().Carry(placed.Assignments()).Failover()
+	if err != nil {
+		return fmt.Errorf("simulate: %w", err)
+	}
 	p := s.Problem()
 	l := loader{engine: e, old: e.parts, p: p, top: p.Topology(), byID: make([]*operator, p.NumOperators())}
-	e.state, e.roster, e.parts = s, nil, newParts()
+	e.placed, e.state, e.roster, e.parts = placed, s, nil, newParts()
 	for id := range p.Applications() {
-		l.addApplication(id, apps[id].factor == 0)
+		l.addApplication(id)
 	}
 	l.retire()
 	l.limitQueues()
@@ -49,6 +52,7 @@ func (e *engine) load(s *placement.State, apps []deployment) {
 		l.begun[i].Pause = pause
 	}
 	e.moves = append(e.moves, l.begun...)
+	return e.err
 }
 
 // part returns the part of that name: the present one, or else the old one or a
@@ -65,51 +69,45 @@ func part[Name comparable, Part any](present, old map[Name]*Part, name Name) (p 
 	return p, true
 }
 
-func (l *loader) addApplication(id placement.ApplicationID, silent bool) {
+func (l *loader) addApplication(id placement.ApplicationID) {
 	declared, down := l.p.Application(id), l.p.Down(id)
 	app, _ := part(l.apps, l.old.apps, declared.Name)
 	*app = application{
 		name: declared.Name, sla: declared.SLA, percentile: declared.Percentile, declaredSources: declared.Sources,
-		endless: down != nil, down: down, silent: silent, lost: app.lost,
+		endless: down != nil, down: down, lost: app.lost, shortening: l.shortened[declared.Name], inputs: map[[2]string][]*stream{},
 	}
 	l.roster = append(l.roster, app)
 	if down == nil {
-		l.wire(app, id, declared)
+		l.wire(app, id, &declared)
 	}
 }
 
 // wire adds an application's operators, sources and streams.
-func (l *loader) wire(app *application, id placement.ApplicationID, declared placement.Application) {
-	operators := slices.Collect(l.p.Operators(id))
-	w := wiring{loader: l, numbering: numberPaths(l.p, id, operators)}
-	app.setPaths(w.names)
-	if !app.silent {
-		app.cycle = cycleOf(declared)
-	}
+func (l *loader) wire(app *application, id placement.ApplicationID, declared *placement.Application) {
+	w := wiring{loader: l, numbering: numberPaths(l.p, id, declared), slowStart: !declared.NoSlowStart}
+	app.paths, app.tallies, app.cycle = w.paths, make([]*tally, len(w.paths)), cycleOf(declared, app.shortening)
 	for q := range l.state.Queues(id) {
-		app.endless = app.endless || q.Utilization >= 1
+		app.endless = app.endless || q.Utilization >= 1 && !q.Crowded // Whether a crowded one keeps up is for the run to show.
 	}
-
-	for _, op := range operators {
-		l.addOperator(app, op).end = int32(w.sinks[l.p.Operator(op).Declared])
+	for op := range l.p.Operators(id) {
+		l.addOperator(app, op).end = int32(w.ends[[2]string{l.p.Operator(op).Declared}])
 	}
-	for _, op := range operators {
+	for _, s := range declared.Sources {
+		app.sources = append(app.sources, l.addSource(app, s))
+	}
+	for s := range l.p.Sources(id) {
+		w.connect(&l.sources[member{app.name, s.Sender, 0}].sender, s)
+	}
+	for op := range l.p.Operators(id) {
 		o := l.byID[op]
 		w.turn = 0
-		for s := range l.p.Outputs(op) {
+		for s := range outputsAndReplies(l.p, op) {
 			w.connect(&o.sender, s)
 		}
 		if o.outlets == nil {
 			o.outlets = []outlet{{ratio: 1, turn: o.end}}
 		}
 		l.addWindows(o, l.p.Operator(op).Window.Seconds())
-	}
-	for _, s := range declared.Sources {
-		app.sources = append(app.sources, l.addSource(app, s.Name))
-	}
-	w.turn = 0
-	for s := range l.p.Sources(id) {
-		w.connect(&l.sources[member{app.name, s.Sender, 0}].sender, s)
 	}
 }
 
@@ -124,49 +122,72 @@ func (l *loader) enlist(s *sender, app *application, id member, name string) {
 	if s.random == nil {
 		s.random = l.dice(app.name, name)
 	}
-	s.id, s.app, s.outlets, s.shed = id, app, nil, 0
+	s.id, s.app, s.outlets, s.shed, s.burstiness = id, app, nil, 0, 0
 }
 
-func (l *loader) addSource(app *application, name string) *source {
-	id := member{app.name, name, 0}
+func (l *loader) addSource(app *application, declared placement.Source) *source {
+	id := member{app.name, declared.Name, 0}
 	s, _ := part(l.sources, l.old.sources, id)
 	if s.random == nil {
 		s.timer = l.newTimer(s)
 	}
-	l.enlist(&s.sender, app, id, name)
+	l.enlist(&s.sender, app, id, declared.Name)
+	if !declared.Periodic && declared.Trace == nil {
+		s.burstiness = 1
+	}
 	return s
 }
 
 func (l *loader) addOperator(app *application, id placement.OperatorID) *operator {
 	info := l.p.Operator(id)
 	o, _ := part(l.operators, l.old.operators, memberOf(app.name, info))
-	l.byID[id], app.operators = o, append(app.operators, o)
+	l.byID[id], app.operators, o.name = o, append(app.operators, o), info.Name
 	l.enlist(&o.sender, app, memberOf(app.name, info), info.Name)
-	o.name, o.demand, o.overloaded = info.Name, 0, false
-	at, placed := l.state.Host(id)
-	if !placed {
-		l.stop(o)
-		return o
+	s, setUp := part(l.servers, l.old.servers, serverOf(app.name, info))
+	if o.server != s {
+		if len(s.seats) > math.MaxUint16 {
+			l.err = fmt.Errorf("simulate: more than %d applications share %q, which is the limit", len(s.seats), info.Shared)
+		}
+		o.server, o.seat, s.seats = s, uint16(len(s.seats)), append(s.seats, o)
 	}
-	l.settle(o, id, at)
-	h, cpu := o.host, l.top.Host(at).CPU
-	o.service = float64(latency.Processing(l.p.Work(id, at), cpu, h.cores))
-	o.overhead = float64(latency.Processing(info.Batch.Work, cpu, h.cores))
-	o.sigma = math.Sqrt(math.Log1p(info.Spread * info.Spread))
-	o.demand = float64(l.p.Demand(id, at)/cpu) * float64(h.cores)
-	o.overloaded = max(l.p.Utilization(id, at), l.state.HostUtilization(at)) >= 1
-	l.addBatch(o, info.Batch)
+	if setUp {
+		s.owner, s.random, s.demand, s.overloaded, s.offered = o, o.random, 0, false, offered{}
+		l.setUpServer(s, id, info)
+	}
 	return o
 }
 
-func (l *loader) addHost(id topology.HostID) *host {
+func (l *loader) setUpServer(s *server, id placement.OperatorID, info placement.OperatorInfo) {
+	at, placed := l.state.Host(id)
+	if !placed {
+		l.stop(s)
+		return
+	}
+	service := l.p.Service(id, at)
+	l.settle(s, id, at, service.Accelerator)
+	s.service = float64(latency.Processing(service.Work, service.CPU, service.Cores))
+	s.overhead = float64(latency.Processing(service.BatchWork, service.CPU, service.Cores))
+	s.sigma = math.Sqrt(math.Log1p(info.Spread * info.Spread))
+	s.demand = float64(service.Demand/service.CPU) * float64(service.Cores)
+	for q := range l.state.QueuesAt(id) {
+		s.overloaded = s.overloaded || q.Kind != placement.LaneQueue && q.Utilization >= 1 && !q.Crowded
+	}
+	l.addBatch(s, serverOf(s.owner.app.name, info), info.Batch)
+}
+
+func (l *loader) addHost(id topology.HostID, accelerator string) *host {
 	spec := l.top.Host(id)
-	h, setUp := part(l.hosts, l.old.hosts, spec.Name)
+	h, setUp := part(l.hosts, l.old.hosts, processor{spec.Name, accelerator})
 	if h.name == "" {
 		h.name, h.cores, h.timer = spec.Name, max(spec.Cores, 1), l.newTimer(h)
+		for _, a := range spec.Accelerators {
+			if a.Kind == accelerator {
+				h.cores = max(a.Count, 1)
+			}
+		}
 	}
 	if setUp {
-		h.occupied, h.cycle = false, cycle{}
+		h.occupied, h.tenants, h.cycle, h.offered = false, 0, cycle{}, offered{}
 	}
 	return h
 }
@@ -196,37 +217,70 @@ func (l *loader) addLanes(route *topology.Route) []*lane {
 type wiring struct {
 	*loader
 	numbering
-	turn int // of the next outlet
+	slowStart bool
+	turn      int // of the next outlet
 }
 
 // connect adds a stream to its sender.
 func (w *wiring) connect(from *sender, info placement.StreamInfo) {
-	if to := w.p.Operator(info.To); to.Replica == 0 {
-		out := outlet{ratio: info.Ratio, turn: int32(w.turn)}
-		if to.Replicas > 1 && to.Share != w.p.Operator(info.To+1).Share {
-			out.hottest = to.Share
-		}
-		from.outlets = append(from.outlets, out)
-		w.turn += w.onward[to.Declared]
+	s := &stream{app: from.app, bits: 8 * float64(info.EventSize)}
+	to, share, rate := member{name: info.Receiver}, 1.0, 0.0
+	if !info.Reply {
+		receiver := w.p.Operator(info.To)
+		s.to, share, rate = w.byID[info.To], receiver.Share, receiver.Rate
+		to = s.to.id
 	}
-	route := w.state.Route(info)
-	s, last := &stream{to: w.byID[info.To], bits: 8 * float64(info.EventSize), cut: route == nil}, &from.outlets[len(from.outlets)-1]
-	last.streams = append(last.streams, s)
-	if s.cut {
-		from.app.endless = true
+	if to.replica == 0 {
+		w.addOutlet(from, to.name, info)
+	}
+	if share == 0 {
 		return
 	}
-	w.addBuffer(from, s, info)
+	out, route := &from.outlets[len(from.outlets)-1], w.state.Route(info)
+	if len(out.streams) == 0 {
+		out.hottest = share
+	} else if len(out.streams) == 1 && share == out.hottest {
+		out.hottest = 0
+	}
+	out.streams, s.cut = append(out.streams, s), route == nil
+	if s.cut {
+		// A lost replica sends nothing, so its streams need no way.
+		from.app.endless = from.app.endless || info.FromSource || w.p.Operator(info.From).Share > 0
+		return
+	}
+	w.addBuffer(from, s, to, info)
+	w.addRoute(s, info, route)
+	w.addSurplus(s, info, route)
+	from.app.offer(from, s, to.name, info.Rate, min(1, info.Ratio*share), rate)
+}
+
+func (w *wiring) addOutlet(from *sender, to string, info placement.StreamInfo) {
+	out := outlet{ratio: info.Ratio, turn: int32(w.turn), to: to}
+	switch {
+	case !info.Reply:
+		w.turn += w.onward[to]
+	case w.ends != nil:
+		out.turn = int32(w.ends[[2]string{from.id.name, to}])
+	default:
+		w.turn++
+	}
+	from.outlets = append(from.outlets, out)
+}
+
+func (w *wiring) addRoute(s *stream, info placement.StreamInfo, route *topology.Route) {
 	s.lanes = w.addLanes(route)
-	longest := 0.0
+	longest, narrowest := 0.0, endless
 	for _, on := range s.lanes {
-		transfer := min(s.bits/on.bandwidth, aeon)
-		on.rate, on.demand, on.vital = on.rate+info.Rate, on.demand+info.Rate*transfer, on.vital || !from.app.endless
-		longest = max(longest, transfer)
-		if on.user != from.app {
-			on.user, from.app.lanes = from.app, append(from.app.lanes, on)
+		transfer := min(s.bits/on.bandwidth, longestTime)
+		on.rate, on.demand, on.vital = on.rate+info.Rate, on.demand+info.Rate*transfer, on.vital || !s.app.endless
+		longest, narrowest, on.stretch = max(longest, transfer), min(narrowest, on.bandwidth), max(on.stretch, s.app.shortening.factor)
+		if on.user != s.app {
+			on.user, s.app.lanes = s.app, append(s.app.lanes, on)
 		}
 	}
 	s.propagation, s.transfer = float32(route.Delay().Seconds()), float32(longest)
-	w.addSurplus(s, info, route)
+	sizesVary := slices.ContainsFunc(s.app.declaredSources, func(s placement.Source) bool { return s.Trace != nil })
+	if w.slowStart && route.Delay() > 0 && (info.EventSize > latency.InitialWindow || sizesVary) {
+		s.slowStart = &connection{last: w.now, size: info.EventSize, route: route.Delay(), narrowest: topology.BitRate(narrowest)}
+	}
 }

@@ -21,20 +21,17 @@ func (l *loader) addWindows(o *operator, seconds float64) {
 		return
 	}
 	e := l.engine
+	seconds, stretch := o.app.shortening.of(seconds)
 	for i := range o.outlets {
 		out := &o.outlets[i]
-		var to member // none for a sink
-		if out.streams != nil {
-			to = out.streams[0].to.id
-		}
-		out.window = l.addGate(&o.sender, "window", to, gateRules{
-			clock: window(seconds),
-			pass:  func(ev *event) { e.dispatch(&o.sender, out, ev) },
+		out.window = l.addGate(&o.sender, "window", member{name: out.to}, gateRules{
+			clock: window(seconds), stretch: stretch,
+			pass: func(ev *event) { e.dispatch(&o.sender, out, ev) },
 		})
 	}
 }
 
-func (l *loader) addBuffer(from *sender, s *stream, info placement.StreamInfo) {
+func (l *loader) addBuffer(from *sender, s *stream, to member, info placement.StreamInfo) {
 	every := info.Buffer.Every
 	if every == 0 {
 		return
@@ -44,21 +41,22 @@ func (l *loader) addBuffer(from *sender, s *stream, info placement.StreamInfo) {
 		*clock = ticker{every: every.Seconds(), next: -endless, random: l.dice(from.app.name, fmt.Sprint(info.Sender, " every ", every))}
 	}
 	e := l.engine
-	s.buffer = l.addGate(from, "buffer", s.to.id, gateRules{
+	s.buffer = l.addGate(from, "buffer", to, gateRules{
 		clock: clock, size: float64(info.Buffer.Size), eventSize: float64(info.EventSize),
 		pass: func(ev *event) { e.send(s, ev) },
 	})
 }
 
-func (l *loader) addBatch(o *operator, batch placement.Batch) {
+func (l *loader) addBatch(o *server, name member, batch placement.Batch) {
 	e := l.engine
 	o.account(e.now)
 	if batch.Count == 0 {
 		o.batch = nil
 		return
 	}
-	o.batch = l.addGate(&o.sender, "batch", o.id, gateRules{
-		clock: timeout(batch.Within.Seconds()), count: batch.Count,
+	o.batch, _ = part(l.gates, l.old.gates, gateName{kind: "batch", owner: name})
+	o.batch.app, o.batch.gateRules = o.owner.app, gateRules{
+		clock: timeout(batch.Within.Seconds()), count: batch.Count, server: o,
 		pass: func(ev *event) {
 			o.account(e.now)
 			*o.queue.push() = *ev
@@ -68,7 +66,7 @@ func (l *loader) addBatch(o *operator, batch placement.Batch) {
 			o.batch.close(e)
 			o.start(e)
 		},
-	})
+	}
 	if o.queue.size > 0 || o.move != nil {
 		o.batch.close(e)
 	}

@@ -2,8 +2,10 @@ package simulate
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/power"
 	"github.com/edgesched/edgesched/topology"
 )
@@ -25,7 +27,8 @@ func (e *engine) measure(ctx context.Context, start, end time.Duration) (*Result
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{Start: start, End: end, Overloaded: e.state.Overloaded(), Notes: modelNotes(e.state.Problem())}
+	r := &Result{Start: start, End: end, Notes: modelNotes(e.state.Problem())}
+	r.Overloaded = slices.DeleteFunc(e.state.Overloaded(), func(q placement.Queue) bool { return q.Crowded })
 	r.Moves, e.moves = e.moves, nil
 	e.readApplications(r, seconds)
 	e.readLanes(r, seconds)
@@ -36,21 +39,23 @@ func (e *engine) measure(ctx context.Context, start, end time.Duration) (*Result
 
 func (e *engine) readApplications(r *Result, seconds float64) {
 	for _, p := range e.packets {
-		p.stream.to.app.straggle(&p.event, p.stream.to, e.now)
+		p.stream.app.straggle(&p.event, p.stream.to, e.now)
 	}
 	for _, app := range e.roster {
 		for _, o := range app.operators {
-			for i := range o.queue.size {
-				app.straggle(o.queue.at(i), o, e.now)
+			if s := o.server; s.owner == o {
+				for ev, to := range s.events {
+					to.app.straggle(ev, to, e.now)
+				}
+				s.account(e.now)
+				s.measured = s.read(app.name+"/"+o.name, seconds, 1, meter{})
+				r.Operators = append(r.Operators, s.measured)
 			}
-			for i := range o.batch.queued() {
-				app.straggle(&o.batch.waiting[i].event, o, e.now)
-			}
-			o.account(e.now)
-			r.Operators = append(r.Operators, o.read(app.name+"/"+o.name, seconds, 1, meter{}))
 		}
+	}
+	for _, app := range e.roster {
 		e.record.add(app, r.End)
-		app.report(r, seconds)
+		app.report(r, seconds, e.steady)
 	}
 }
 
@@ -74,16 +79,24 @@ func (e *engine) readLanes(r *Result, seconds float64) {
 
 func (e *engine) readHosts(r *Result, seconds float64) {
 	p := e.state.Problem()
-	for id := range p.Topology().Hosts() {
-		spec := p.Topology().Host(id)
-		q, inUse := QueueResult{Name: spec.Name}, 0.0
-		if h := e.hosts[spec.Name]; h != nil {
-			h.account(e.now)
-			q, inUse = h.read(spec.Name, seconds, h.cores, meter{}), h.shareInUse(e.now, seconds)
+	read := func(name string, at processor) (q QueueResult, inUse float64) {
+		h := e.hosts[at]
+		if h == nil {
+			return QueueResult{Name: name}, 0
 		}
+		h.account(e.now)
+		return h.read(name, seconds, h.cores, meter{}), h.shareInUse(e.now, seconds)
+	}
+	for id := range p.Topology().Hosts() {
+		spec, empty := p.Topology().Host(id), p.EmptyPower(id)
+		q, inUse := read(spec.Name, processor{host: spec.Name})
 		r.Hosts = append(r.Hosts, q)
-		empty := p.Expense(id, 0) // An empty host pays no rent.
-		r.Power += empty + power.Watts(inUse)*(spec.Power.Power(q.Utilization)-empty)
+		watts := spec.Power.Power(q.Utilization)
+		for _, a := range spec.Accelerators {
+			q, _ := read(spec.Name+"/"+a.Kind, processor{spec.Name, a.Kind})
+			r.Accelerators, watts = append(r.Accelerators, q), watts+a.Power.Power(q.Utilization)
+		}
+		r.Power += empty + power.Watts(inUse)*(watts-empty)
 	}
 }
 

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/edgesched/edgesched/latency"
@@ -32,21 +33,24 @@ func (l *loader) addSurplus(s *stream, info placement.StreamInfo, route *topolog
 		transfer = max(0, model.Transfer(flow)-latency.Transfer(flow.EventSize, flow.Bandwidth))
 	}
 
-	at, _ := l.state.Host(info.To)
-	op, host := l.p.Operator(info.To), l.top.Host(at)
-	task := latency.Task{
-		Application: s.to.app.name, Operator: op.Declared, Rate: op.Rate, Work: l.p.Work(info.To, at),
-		Host: host.Name, HostKind: host.Kind, CPU: host.CPU, Load: l.p.Demand(info.To, at), Tenants: 1,
+	var processing latency.Seconds
+	if !info.Reply {
+		at, _ := l.state.Host(info.To)
+		op, host, service := l.p.Operator(info.To), l.top.Host(at), l.p.Service(info.To, at)
+		task := latency.Task{
+			Application: s.app.name, Operator: op.Declared, Rate: op.Rate, Work: service.Work,
+			Host: host.Name, HostKind: cmp.Or(service.Accelerator, host.Kind), CPU: service.CPU, Load: service.Demand, Tenants: 1,
+		}
+		if _, queues := model.(latency.QueueModel); queues {
+			task.Cores, task.SquaredLoad = service.Cores, s.to.server.demand*s.to.server.demand
+		}
+		processing = max(0, model.Processing(task)-latency.Seconds(s.to.server.service))
 	}
-	if _, queues := model.(latency.QueueModel); queues {
-		task.Cores, task.SquaredLoad = s.to.host.cores, s.to.demand*s.to.demand
-	}
-	processing := max(0, model.Processing(task)-latency.Seconds(s.to.service))
 
-	if surplus := float64(transfer + processing); surplus < aeon {
+	if surplus := float64(transfer + processing); surplus < longestTime {
 		s.surplus, s.propagation = surplus, s.propagation+float32(surplus)
 	} else { // or NaN
-		s.cut, s.to.app.endless = true, true
+		s.cut, s.app.endless = true, true
 	}
 }
 

@@ -88,9 +88,9 @@ func pauses(s *placement.State, cargoes []cargo) []time.Duration {
 // A transfer is a move in progress. It books a small piece on all lanes of its
 // route, and the next piece when they have sent that, so that events go in between.
 type transfer struct {
-	operator *operator
-	from     *host
-	timer    int
+	server *server
+	from   *host
+	timer  int
 
 	lanes  []*lane
 	delay  float64
@@ -105,7 +105,7 @@ const shortestPiece = 1e-3
 func (t *transfer) ring(e *engine) {
 	if t.booked {
 		t.end(e)
-		t.operator.resume(e)
+		t.server.resume(e)
 		return
 	}
 	narrowest, rivals := math.Inf(1), 1
@@ -138,29 +138,29 @@ func (t *transfer) steer(lanes []*lane) {
 
 // end leaves the operator free to resume.
 func (t *transfer) end(e *engine) {
-	t.operator.account(e.now)
-	t.operator.move = nil
+	t.server.account(e.now)
+	t.server.move = nil
 	t.from.sending, t.from.sent = t.from.sending-1, e.now
 	t.steer(nil)
 	e.freeTimer(t.timer)
 }
 
 // pause takes a running operator off its host, which stays on to send its memory.
-func (e *engine) pause(o *operator) {
+func (e *engine) pause(o *server) {
 	o.account(e.now)
 	o.host.evict(e, o)
 	if o.batch != nil {
 		o.batch.close(e)
 	}
-	o.move = &transfer{operator: o, from: o.host}
+	o.move = &transfer{server: o, from: e.hosts[processor{host: o.host.name}]}
 	o.move.timer = e.newTimer(o.move)
-	o.host.sending++
+	o.move.from.sending++
 }
 
 // settle puts an operator on a host. If its memory is on another, that follows. A
 // move that is in progress goes on by the present route, or anew if its aim has changed.
-func (l *loader) settle(o *operator, id placement.OperatorID, at topology.HostID) {
-	h, holder := l.addHost(at), o.host
+func (l *loader) settle(o *server, id placement.OperatorID, at topology.HostID, accelerator string) {
+	h, holder := l.addHost(at, accelerator), o.host
 	if o.move != nil {
 		holder = o.move.from
 	}
@@ -169,14 +169,14 @@ func (l *loader) settle(o *operator, id placement.OperatorID, at topology.HostID
 		if from, up := l.top.FindHost(holder.name); up {
 			c = cargoOf(l.p, id, from, at)
 			if c.route != nil {
-				l.addHost(from)
+				l.addHost(from, "")
 			}
 		}
 	}
 	switch {
 	case c.route != nil:
 		l.ship(o, c, o.host != h)
-	case holder != h:
+	case holder == nil || holder.name != h.name || o.move == nil && holder != h:
 		l.stop(o)
 	case o.move != nil: // It is called back.
 		o.move.steer(nil)
@@ -184,13 +184,13 @@ func (l *loader) settle(o *operator, id placement.OperatorID, at topology.HostID
 		l.agenda.set(o.move.timer, l.now)
 	}
 	if o.home != "" && o.home != h.name {
-		l.begun = append(l.begun, Move{Application: o.app.name, Operator: o.name, From: o.home, To: h.name})
+		l.begun = append(l.begun, Move{Application: o.owner.app.name, Operator: o.owner.name, From: o.home, To: h.name})
 		l.cargoes = append(l.cargoes, c)
 	}
-	o.host, o.home, h.occupied = h, h.name, true
+	o.host, o.home, h.tenants, l.addHost(at, "").occupied = h, h.name, h.tenants+1, true
 }
 
-func (l *loader) ship(o *operator, c cargo, anew bool) {
+func (l *loader) ship(o *server, c cargo, anew bool) {
 	if o.move == nil {
 		l.pause(o)
 	}

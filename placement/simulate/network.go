@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -20,6 +22,8 @@ type lane struct {
 	backlog   float64 // the longest wait; an event that would wait longer is lost
 	meter             // with what is booked for the future; see [engine.readLanes]
 	down      bool
+	// If events from a shortened window cross it, calmFree is free without them, and stretch is their factor.
+	calmFree, stretch float64
 
 	id           topology.LaneID
 	rate, demand float64 // what it is offered: events per second, and their seconds on it
@@ -28,28 +32,32 @@ type lane struct {
 	stale        bool // its bookings no longer hold; see [engine.rebook]
 	transfers    int  // the moves that use it
 	resource
+	offered
 }
 
-// aeon stands in for a time that is longer than any run, so that sums stay finite.
-const aeon = 1e11
+// longestTime stands in for a time that is longer than any run, so that sums stay finite.
+const longestTime = 1e11
 
 // book takes the next turn on the lane for some bits, and returns when it starts.
 func (l *lane) book(now, bits float64) (start float64) {
-	transfer := sooner(bits/l.bandwidth, aeon)
+	transfer := sooner(bits/l.bandwidth, longestTime)
 	start = later(now, l.free)
 	l.free = start + transfer
 	l.busy += transfer
 	return start
 }
 
-// A stream is the way from one sender to one operator.
+// A stream is the way from one sender to one operator, or back to a source.
 type stream struct {
-	to      *operator
+	to      *operator // nil for a reply
+	app     *application
 	buffer  *gate // nil if it has none
 	lanes   []*lane
 	bits    float64 // of an event of the declared size
 	surplus float64 // a delay that the problem's latency model adds; see [loader.addSurplus]
 	cut     bool    // there is no way
+
+	slowStart *connection // nil if it never has one
 
 	propagation, transfer float32 // what an event of the declared size takes if it is alone
 }
@@ -63,20 +71,22 @@ type packet struct {
 	start  float64 // its turn on the last of them
 	// When its tail reaches that lane, and when it reaches the lane's far end.
 	tailIn, tailOut float64
+	slowStart       float64 // by which it arrives later
 }
 
 func (e *engine) send(s *stream, ev *event) {
 	switch {
 	case s.cut:
-		s.to.app.lost++
+		s.app.lost++
 	case len(s.lanes) == 0 && s.surplus == 0:
-		e.deliver(s.to, ev)
+		e.arrive(s, ev)
 	default:
 		id := e.newTimer(nil)
 		p := &e.timers[id].packet
 		p.event, p.stream, p.hop, p.tailOut = *ev, s, 0, e.now
 		p.spent.propagation += s.propagation
-		p.spent.transfer += s.transfer * ev.size
+		p.slowStart = s.slowStart.delay(e.now, ev.size)
+		p.spent.transfer += s.transfer*ev.size + float32(p.slowStart)
 		e.underWay++
 		if s.surplus == 0 {
 			e.forward(id, p)
@@ -86,12 +96,39 @@ func (e *engine) send(s *stream, ev *event) {
 	}
 }
 
+func (e *engine) arrive(s *stream, ev *event) {
+	if s.to != nil {
+		e.deliver(s.to, ev)
+	} else {
+		s.app.finish(ev, e.now)
+	}
+}
+
+// A connection is what TCP remembers of a stream.
+type connection struct {
+	last      float64 // when it sent an event
+	size      topology.Bytes
+	route     time.Duration // its delay
+	narrowest topology.BitRate
+}
+
+// delay returns what slow start adds to an event that is sent now, and is so many times the declared size.
+func (c *connection) delay(now float64, size float32) float64 {
+	if c == nil {
+		return 0
+	}
+	const enough = 64 // to halve any window to the least
+	periods := sooner((now-c.last)/float64(latency.IdlePeriod(c.route)), enough)
+	c.last = now
+	return float64(latency.SlowStart(topology.Bytes(float64(c.size)*float64(size)), int(periods), c.route, c.narrowest))
+}
+
 func (e *engine) forward(id int, p *packet) {
 	s := p.stream
 	if p.hop == len(s.lanes) {
 		e.underWay--
 		e.freeTimer(id)
-		e.deliver(s.to, &p.event)
+		e.arrive(s, &p.event)
 		return
 	}
 	l := s.lanes[p.hop]
@@ -101,17 +138,20 @@ func (e *engine) forward(id int, p *packet) {
 	}
 	p.start = l.book(e.now, s.bits*float64(p.size))
 	l.waiting += p.start - e.now
+	if l.stretch > 0 && !p.stretched {
+		l.stretchWait(e.now, p)
+	}
 	p.tailIn, p.tailOut = p.tailOut, later(p.tailOut, l.free)+l.delay
 	p.hop++
 	if p.hop == len(s.lanes) {
-		e.agenda.set(id, p.tailOut)
+		e.agenda.set(id, p.tailOut+p.slowStart)
 	} else {
 		e.agenda.set(id, p.start+l.delay)
 	}
 }
 
 func (e *engine) lose(timer int) {
-	e.timers[timer].stream.to.app.lost++
+	e.timers[timer].stream.app.lost++
 	e.underWay--
 	e.freeTimer(timer)
 }

@@ -2,15 +2,15 @@ package simulate
 
 // These limits keep an overload from taking much memory or time.
 const (
-	longQueue      = 500_000 // the events that any operator holds
-	overloadedEach = 10_000  // the events that an overloaded queue holds
-	overloadedAll  = 500_000 // and that all of them hold together
-	hopeless       = 4       // the load past which senders shed events
+	longQueue      = maxUnderWay / 2 // the events that any operator holds
+	overloadedEach = 10_000          // the events that an overloaded queue holds
+	overloadedAll  = 500_000         // and that all of them hold together
+	shedAbove      = 4               // the load past which senders shed events
 )
 
 func (e *engine) limitQueues() {
 	overloaded := 0
-	for _, o := range e.operators {
+	for _, o := range e.servers {
 		if o.overloaded {
 			overloaded++
 		}
@@ -21,7 +21,7 @@ func (e *engine) limitQueues() {
 		}
 	}
 	limit := min(overloadedEach, overloadedAll/max(overloaded, 1)+1)
-	for _, o := range e.operators {
+	for _, o := range e.servers {
 		o.limit = longQueue
 		if o.overloaded {
 			o.limit = limit
@@ -38,7 +38,7 @@ func (e *engine) limitQueues() {
 	}
 }
 
-// shedExcess thins the streams that lead to a hopeless queue. It stays as full as
+// shedExcess thins the streams that lead to a queue that is far overloaded. It stays as full as
 // it was, and the events that it would drop need not be simulated one by one.
 func (s *sender) shedExcess() {
 	for i := range s.outlets {
@@ -46,8 +46,8 @@ func (s *sender) shedExcess() {
 		for _, stream := range o.streams {
 			load = min(load, stream.worstLoad())
 		}
-		if load > hopeless && o.streams != nil {
-			kept := o.ratio * hopeless / load
+		if load > shedAbove && o.streams != nil {
+			kept := o.ratio * shedAbove / load
 			s.shed, o.ratio = s.shed+o.ratio-kept, kept
 		}
 	}
@@ -62,5 +62,8 @@ func (s *stream) worstLoad() (load float64) {
 		}
 		load = max(load, l.demand)
 	}
-	return max(load, s.to.demand)
+	if s.to != nil {
+		load = max(load, s.to.server.demand)
+	}
+	return load
 }

@@ -18,7 +18,8 @@ type Result struct {
 	// which that is not known. The SLAs of the rest held.
 	Violations, Unknown int
 
-	Lanes, Operators, Hosts []QueueResult
+	Lanes, Operators, Hosts []QueueResult // a shared operator is there once
+	Accelerators            []QueueResult // named as "server/t4"
 	// Overloaded are the queues that are offered all that they can serve, or more.
 	Overloaded []placement.Queue
 
@@ -41,10 +42,13 @@ func (r *Result) Held() int { return len(r.Applications) - r.Violations - r.Unkn
 // of the path, from a source through a sink, on which it is worst.
 type ApplicationResult struct {
 	Name string
-	SLA  time.Duration
+	// SLA and Percentile are those of WorstPath. Paths with other SLAs count in Latency,
+	// Low and High by the share of those that they take.
+	SLA        time.Duration
+	Percentile float64
 	// Latency is what the SLA is about: the mean, or the application's percentile.
-	// It is [latency.Never] if the application uses an overloaded queue or cannot
-	// run, and 0 if it had no events.
+	// It is [latency.Never] if the application uses an overloaded queue, cannot
+	// run or keeps getting slower, and 0 if it had no events.
 	Latency time.Duration
 	// Low and High are the 95% confidence interval of Latency. High is
 	// [latency.Never] if that of any [PathResult] is.
@@ -56,9 +60,11 @@ type ApplicationResult struct {
 	WorstPath int
 	Breakdown placement.Breakdown
 
-	// Held says that every path had events, that Latency is within the SLA, and that
-	// no event was lost. Unknown says that only the first of these failed: the SLA
-	// neither held nor broke.
+	// Verdict, from [Run], is on the steady state: [placement.VerdictOn] Low and High. In a step of
+	// a timeline it is on that step's own events: held if every path had some, Latency is within the
+	// SLA, and none was lost.
+	Verdict placement.Verdict
+	// Held and Unknown say that Verdict is [placement.Held] or [placement.Unknown].
 	Held, Unknown bool
 	// Down, if not nil, is why a change has left the application unable to run,
 	// wherever it is placed. All the events of its sources are then lost.
@@ -78,8 +84,12 @@ type PathResult struct {
 	// Names are those of the source and the declared operators. An application with
 	// over 1,000 paths has them pooled by sink, and this is the sink's name alone.
 	// Results share the slice, so do not change it.
-	Names  []string
-	Events int64 // that its sink finished
+	Names      []string
+	Events     int64         // that its sink finished
+	SLA        time.Duration // the application's, or that of its sink
+	Percentile float64
+	// Rising says that the latency grew throughout a [Run], as an operator fell ever farther behind.
+	Rising bool
 	// Latency is as in [ApplicationResult].
 	Latency time.Duration
 	// Low and High are the 95% confidence interval of Latency. High is
@@ -89,7 +99,7 @@ type PathResult struct {
 	// seed drew, which decide whether their peaks coincide. Try several seeds.
 	Low, High time.Duration
 	Mean      time.Duration
-	// Breakdown splits the Mean. Holding is the time in buffers and windows, and the
+	// Breakdown splits the Mean. Transfer includes slow start. Holding is the time in buffers and windows, and the
 	// time for which an idle operator waits to fill a batch. Processing is the time
 	// that the event or its batch would take on a core of its own. Propagation
 	// includes what a user's latency model adds. Waiting is the rest: for lanes, for

@@ -8,8 +8,11 @@ import (
 
 // retire ends the old parts that the new state does without.
 func (l *loader) retire() {
+	for _, s := range gone(l.servers, l.old.servers) {
+		l.stop(s)
+	}
 	for _, o := range gone(l.operators, l.old.operators) {
-		l.stop(o)
+		o.direct, o.outlets = nil, nil // A server that others still share may have events of its.
 	}
 	for _, g := range gone(l.gates, l.old.gates) {
 		g.discard(l.engine)
@@ -45,7 +48,7 @@ func gone[Name comparable, Part any](present, old map[Name]*Part) (parts []*Part
 // applications that have left or are down. What waited behind them moves up.
 func (l *loader) clearLinks() {
 	for id, p := range l.packets {
-		on, app := p.lane(), p.stream.to.app
+		on, app := p.lane(), p.stream.app
 		if l.apps[app.name] == app && app.down == nil && (on == nil || !on.down) {
 			continue
 		}
@@ -59,7 +62,7 @@ func (l *loader) clearLinks() {
 	}
 	l.rebook()
 	for _, o := range l.byID {
-		if t := o.move; t != nil && slices.ContainsFunc(t.lanes, func(l *lane) bool { return l.stale }) {
+		if t := o.server.move; t != nil && slices.ContainsFunc(t.lanes, func(l *lane) bool { return l.stale }) {
 			l.agenda.set(t.timer, min(l.agenda.at(t.timer), l.now+t.delay)) // Its piece has lost its turn.
 		}
 	}

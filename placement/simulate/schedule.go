@@ -23,11 +23,11 @@ type ringer interface {
 func (s *source) clockwork() (*int, *application)   { return &s.timer, s.app }
 func (h *host) clockwork() (*int, *application)     { return &h.timer, h.user }
 func (g *gate) clockwork() (*int, *application)     { return &g.timer, g.app }
-func (t *transfer) clockwork() (*int, *application) { return &t.timer, t.operator.app }
+func (t *transfer) clockwork() (*int, *application) { return &t.timer, t.server.owner.app }
 
 func (t *timer) user() *application {
 	if t.owner == nil {
-		return t.stream.to.app
+		return t.stream.app
 	}
 	_, user := t.owner.clockwork()
 	return user

@@ -5,13 +5,14 @@ import "math/rand/v2"
 // A sender is what a source and an operator have in common. Each has its own
 // random numbers, so that what happens to one never changes the draws of another.
 type sender struct {
-	direct  *stream // if not nil, each event simply goes down this stream
-	app     *application
-	random  *rand.Rand
-	outlets []outlet
-	shed    float64 // events that it drops for each that it handles; see [sender.shedExcess]
-	gates   []*gate // all that hold events for it
-	id      member
+	direct     *stream // if not nil, each event simply goes down this stream
+	app        *application
+	random     *rand.Rand
+	outlets    []outlet
+	shed       float64 // events that it drops for each that it handles; see [sender.shedExcess]
+	gates      []*gate // all that hold events for it
+	id         member
+	burstiness float64 // of the events that it handles, as in latency.Traffic
 }
 
 // An outlet is a declared stream, as one sender sees it. A sink has a single
@@ -20,7 +21,8 @@ type outlet struct {
 	ratio   float64   // events sent for each one handled
 	turn    int32     // what it adds to an event's path
 	window  *gate     // nil if the sender has none
-	streams []*stream // one to each replica
+	streams []*stream // one to each replica that has a share
+	to      string    // the declared operator or the source that they lead to
 	hottest float64   // the share of the first of them; 0 for equal shares
 }
 

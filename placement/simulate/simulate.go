@@ -10,7 +10,8 @@
 // The load is the declared one. To simulate a problem's margin, pass
 // [placement.Problem.Raised].
 //
-// [Run] measures one placement. [Play] follows it through a [Timeline] of changes,
+// [Run] measures one placement for a fixed time, and [Judge] for as long as its verdicts are in doubt.
+// [Play] follows it through a [Timeline] of changes,
 // in which a [Controller] may place again. A [Simulation] does either step by step.
 //
 // Time grows with the number of events, and memory does not. The same input and
@@ -21,7 +22,7 @@
 //
 // So that an overloaded run stays small and quick, an overloaded queue holds about
 // 10,000 events, or an equal part of 500,000 if over 50 queues are overloaded. Any
-// other operator holds 500,000. What is offered beyond four times a queue's capacity
+// other operator holds 2 million. What is offered beyond four times a queue's capacity
 // is lost at the sender, unless it would first cross a lane that a sound application
 // uses. The lanes before that queue therefore look less busy than they would be.
 package simulate
@@ -63,28 +64,45 @@ func Run(ctx context.Context, p *placement.Problem, assignments []placement.Assi
 	if duration < 0 {
 		return nil, fmt.Errorf("simulate: Duration is %v; it must not be negative", duration)
 	}
-	s, err := New(p, assignments, options.Seed)
+	s, err := completeState(p, assignments)
 	if err != nil {
 		return nil, err
 	}
-	if warmUp := duration / warmUpParts; warmUp > 0 {
-		if _, err := s.Advance(ctx, warmUp); err != nil {
+	const mostHeld = maxUnderWay / 4 // the events in one window
+	shortened := shortenWindows(s, mostHeld)
+	r, err := run(ctx, s, options.Seed, duration, shortened)
+	if err != nil {
+		return nil, err
+	}
+	if r.Unknown > 0 {
+		r.Notes = append(r.Notes, "the simulation was too short to tell for some applications; their SLAs do not count as held")
+	}
+	if least := leastCycle(s.Problem(), shortened).duration(); duration < least {
+		r.Notes = append(r.Notes, fmt.Sprintf("the simulation was too short to play every trace once and to close every window five times; that takes %v", least))
+	}
+	return r, nil
+}
+
+// run measures the steady state.
+func run(ctx context.Context, s *placement.State, seed uint64, duration time.Duration, shortened map[string]shortening) (*Result, error) {
+	e := newEngine(seed)
+	e.steady, e.shortened = true, shortened
+	if err := e.load(s); err != nil {
+		return nil, err
+	}
+	warmUp := duration / warmUpParts
+	if warmUp > 0 {
+		if _, err := e.measure(ctx, 0, warmUp); err != nil {
 			return nil, err
 		}
 	}
-	r, err := s.Advance(ctx, duration-s.Now())
+	r, err := e.measure(ctx, warmUp, duration)
 	if err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(r.Applications, func(a ApplicationResult) bool { return a.Lost > 0 || a.Latency == latency.Never }) {
-		r.Power = s.engine.state.Power()
+		r.Power = e.state.Power()
 		r.Energy = float64(r.Power) * (r.End - r.Start).Seconds()
-	}
-	if r.Unknown > 0 {
-		r.Notes = append(r.Notes, "the simulation was too short for some applications to finish an event on every path; their SLAs do not count as held")
-	}
-	if least := LeastDuration(p); duration < least {
-		r.Notes = append(r.Notes, fmt.Sprintf("the simulation was too short to play every trace once and to close every window five times; that takes %v", least))
 	}
 	return r, nil
 }

@@ -212,7 +212,7 @@ func TestAStuckEventCountsWithItsAge(t *testing.T) {
 
 func TestNoEventsNoConfidence(t *testing.T) {
 	r := run(t, line(single("app", 1e-9, 1, 1)), "A", 0)
-	if want := (simulate.ApplicationResult{Name: "app", SLA: 100 * ms, High: latency.Never, Unknown: true}); r.Applications[0] != want {
+	if want := (simulate.ApplicationResult{Name: "app", SLA: 100 * ms, High: latency.Never, Verdict: placement.Unknown, Unknown: true}); r.Applications[0] != want {
 		t.Errorf("got %+v; want %+v", r.Applications[0], want)
 	}
 	if r.Held() != 0 || r.Violations != 0 || r.Unknown != 1 || len(r.Notes) != 1 {
@@ -243,10 +243,11 @@ func TestHugeRunsEnd(t *testing.T) {
 }
 
 func TestTooManyEventsAtOnce(t *testing.T) {
+	fixture.Long(t)
 	c := line(single("app", 1e6, 1, 1e-6))
 	c.Network.Links[0].Delay, c.Network.Links[0].Bandwidth = time.Hour, 1e9
 	p := c.Problem(t)
-	if _, err := simulate.Run(t.Context(), p, on(p, "B"), nil); err == nil || !strings.Contains(err.Error(), "2000000 events are under way") {
+	if _, err := simulate.Run(t.Context(), p, on(p, "B"), nil); err == nil || !strings.Contains(err.Error(), "4000000 events are under way") {
 		t.Errorf("got %v; want the limit", err)
 	}
 }

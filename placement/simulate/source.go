@@ -48,7 +48,7 @@ func (a *application) startSources(e *engine) {
 		s.shedExcess()
 		sent := s.slacken(!declared.Periodic && declared.Trace == nil)
 		s.findShortCut()
-		s.tune(e, pace{1 / (a.declaredRate(i) * sent), declared.Periodic, declared.Trace})
+		s.tune(e, pace{1 / (declared.MeanRate() * sent), declared.Periodic, declared.Trace})
 	}
 }
 

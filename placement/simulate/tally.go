@@ -57,24 +57,32 @@ func (t *tally) isStuck(ev *event, now float64) bool {
 	return older > 0 && older > float64(ev.spent.holding)-t.spent.holding/float64(t.total.count+t.batch.count)
 }
 
-// report fills in the figures of a path, from a measurement of so many seconds.
-func (t *tally) report(r *PathResult, percentile float64, c cycle, seconds float64) {
+// report fills in what was measured on a path.
+func (t *tally) report(r *PathResult) {
 	t.batch.drainInto(&t.total) // the stuck events
-	value, count := t.total.statistic(percentile), float64(t.total.count)
-	r.Events, r.Latency, r.Mean = t.finished, duration(value), duration(t.total.mean())
-
-	mean := func(sum float64) float64 { return sum / count }
+	if t.total.count == 0 {
+		return
+	}
+	r.Events, r.Latency, r.Mean = t.finished, duration(t.total.statistic(r.Percentile)), duration(t.total.mean())
+	mean := func(sum float64) float64 { return sum / float64(t.total.count) }
 	r.Breakdown = placement.Breakdown{
 		Propagation: duration(mean(t.spent.propagation)), Transfer: duration(mean(t.spent.transfer)),
 		Processing: duration(mean(t.spent.processing)), Holding: duration(mean(t.spent.holding)),
-		Waiting: duration(t.total.mean() - mean(t.spent.propagation+t.spent.transfer+t.spent.processing+t.spent.holding)),
+		Waiting: duration(t.total.mean() - mean(t.spent.sum())),
 	}
+}
 
-	if len(t.values) < fewestBatches || t.finished < fewestEvents || seconds < c.seconds() {
-		return
+// interval returns the 95% confidence interval of the mean or a percentile, from a measurement of so many seconds.
+func (t *tally) interval(percentile float64, c cycle, seconds float64) (low, high float64) {
+	if t.total.count >= fewestBatches && (percentile == 0 || percentile >= 50) {
+		low = t.total.least // So many in a row are hardly all among the slower half.
 	}
-	margin := confidence.Margin(t.values, value)
-	low, high := value-margin, value+margin
+	if len(t.values) < fewestBatches || t.finished < fewestEvents || seconds < c.seconds() {
+		return low, endless
+	}
+	value, count := t.total.statistic(percentile), float64(t.total.count)
+	margin := confidence.Margin(t.values, value) * confidence.Dependence(t.values)
+	low, high = value-margin, value+margin
 	if percentile == 0 {
 		high = value + margin*max(1, math.Pow(ampleEvents/count, 0.25))
 	} else {
@@ -85,7 +93,23 @@ func (t *tally) report(r *PathResult, percentile float64, c cycle, seconds float
 		byRankLow, byRankHigh := t.rankInterval(percentile, count)
 		low, high = min(low, byRankLow), max(high, byRankHigh)
 	}
-	r.Low, r.High = duration(low), duration(high)
+	// If the warm-up went on into the measurement, the later batches alone say more.
+	if settled := t.values[confidence.WarmUp(t.values):]; c.traces == 0 && len(settled) < len(t.values) {
+		mean := confidence.Mean(settled)
+		high = max(high, mean+confidence.Margin(settled, mean))
+	}
+	return max(low, 0), high
+}
+
+// rises reports whether the latency grew from nearly every batch to the next, and by much in all.
+func (t *tally) rises() bool {
+	falls := 0
+	for i := 1; i < len(t.means); i++ {
+		if t.means[i] <= t.means[i-1] {
+			falls++
+		}
+	}
+	return len(t.means) >= fewestBatches && falls <= len(t.means)/7 && t.means[len(t.means)-1] > 2*t.means[0]
 }
 
 // independentEvents returns how many unrelated events would tell as much about the

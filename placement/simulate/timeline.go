@@ -20,7 +20,7 @@ type Timeline struct {
 	// means 10 s. A timeline has at most 10,000 whole steps.
 	Step time.Duration
 	// Changes says what happens when, from 0 to before the end.
-	Changes map[time.Duration][]Change
+	Changes map[time.Duration][]placement.Change
 	// Controller, if not nil, is asked between steps, before the changes of that
 	// time. So it learns of a change one step later.
 	Controller Controller

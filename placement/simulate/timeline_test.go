@@ -18,7 +18,7 @@ import (
 	"github.com/edgesched/edgesched/topology"
 )
 
-type changes = map[time.Duration][]simulate.Change
+type changes = map[time.Duration][]placement.Change
 
 const step = 10 * time.Second
 
@@ -48,25 +48,25 @@ func TestChanges(t *testing.T) {
 	detour.Network.Links = append(detour.Network.Links, topology.Link{From: "a", To: "c", Delay: 9 * ms, Bandwidth: 8e6})
 	for _, tt := range []struct {
 		c          fixture.Case
-		do, undo   simulate.Change
+		do, undo   placement.Change
 		latency    time.Duration
 		done, lost int64
 		watts      float64
 		down       bool
 	}{
-		{line(app), simulate.ScaleRates("app", 2), simulate.ScaleRates("app", 1), 6 * ms, 1000, 0, 40, false},
-		{line(app), simulate.MoveSource("app", "source", "b"), simulate.MoveSource("app", "source", "a"), 4 * ms, 500, 0, 35, false},
-		{line(app), simulate.Deploy(heavier), simulate.Deploy(app), 10 * ms, 500, 0, 55, false},
-		{line(app), simulate.FailHost("A"), simulate.RestoreHost("A"), 6 * ms, 500, 0, 25, false},
-		{line(app), simulate.FailHost("C"), simulate.RestoreHost("C"), latency.Never, 0, 500, 20, false},
-		{line(pinned), simulate.FailHost("C"), simulate.RestoreHost("C"), latency.Never, 0, 500, 20, true},
-		{line(app), simulate.FailLink("c", "b"), simulate.RestoreLink("b", "c"), latency.Never, 0, 500, 30, false},
-		{line(pinned), simulate.FailLink("a", "b"), simulate.RestoreLink("a", "b"), latency.Never, 0, 500, 30, true},
-		{line(app), simulate.ScaleRates("", 2), simulate.ScaleRates("", 1), 6 * ms, 1000, 0, 40, false},
-		{line(app), simulate.SetBandwidth("b", "a", 1e6), simulate.SetBandwidth("a", "b", 8e6), 13 * ms, 500, 0, 35, false},
-		{line(app), simulate.SetDelay("b", "c", 12*ms), simulate.SetDelay("b", "c", 2*ms), 16 * ms, 500, 0, 35, false},
-		{detour, simulate.SetDelay("b", "c", 12*ms), simulate.SetDelay("b", "c", 2*ms), 11 * ms, 500, 0, 35, false},
-		{detour, simulate.FailLink("a", "b"), simulate.RestoreLink("a", "b"), 11 * ms, 500, 0, 35, false},
+		{line(app), placement.ScaleRates("app", 2), placement.ScaleRates("app", 1), 6 * ms, 1000, 0, 40, false},
+		{line(app), placement.MoveSource("app", "source", "b"), placement.MoveSource("app", "source", "a"), 4 * ms, 500, 0, 35, false},
+		{line(app), placement.Deploy(heavier), placement.Deploy(app), 10 * ms, 500, 0, 55, false},
+		{line(app), placement.FailHost("A"), placement.RestoreHost("A"), 6 * ms, 500, 0, 25, false},
+		{line(app), placement.FailHost("C"), placement.RestoreHost("C"), latency.Never, 0, 500, 20, false},
+		{line(pinned), placement.FailHost("C"), placement.RestoreHost("C"), latency.Never, 0, 500, 20, true},
+		{line(app), placement.FailLink("c", "b"), placement.RestoreLink("b", "c"), latency.Never, 0, 500, 30, false},
+		{line(pinned), placement.FailLink("a", "b"), placement.RestoreLink("a", "b"), latency.Never, 0, 500, 30, true},
+		{line(app), placement.ScaleRates("", 2), placement.ScaleRates("", 1), 6 * ms, 1000, 0, 40, false},
+		{line(app), placement.SetBandwidth("b", "a", 1e6), placement.SetBandwidth("a", "b", 8e6), 13 * ms, 500, 0, 35, false},
+		{line(app), placement.SetDelay("b", "c", 12*ms), placement.SetDelay("b", "c", 2*ms), 16 * ms, 500, 0, 35, false},
+		{detour, placement.SetDelay("b", "c", 12*ms), placement.SetDelay("b", "c", 2*ms), 11 * ms, 500, 0, 35, false},
+		{detour, placement.FailLink("a", "b"), placement.RestoreLink("a", "b"), 11 * ms, 500, 0, 35, false},
 	} {
 		t.Run(tt.do.String(), func(t *testing.T) {
 			h := play(t, tt.c, "C", simulate.Timeline{Duration: 3 * step, Changes: changes{step: {tt.do}, 2 * step: {tt.undo}}})
@@ -91,7 +91,7 @@ func TestAnApplicationThatIsDownLeavesTheOthersRunning(t *testing.T) {
 		apps = append(apps, single(fmt.Sprint("app", i), 5, 1, 1))
 		apps[i].Operators[0].Pin = "ABCAACA"[i:][:1]
 	}
-	h := play(t, line(apps...), "ABCAACA", simulate.Timeline{Duration: step, Changes: changes{0: {simulate.FailHost("C")}}})
+	h := play(t, line(apps...), "ABCAACA", simulate.Timeline{Duration: step, Changes: changes{0: {placement.FailHost("C")}}})
 	for i, app := range h.Steps[0].Applications {
 		if down := i == 2 || i == 5; app.Name != apps[i].Name || (app.Down != nil) != down || app.Held == down {
 			t.Errorf("application %d: %+v", i, app)
@@ -104,7 +104,7 @@ func TestAnApplicationOutlivesTheLastHostOfAKind(t *testing.T) {
 	c := line(periodic(single("app", 50, 1, 10)))
 	c.Network.Hosts[0].Kind, c.Apps[0].Operators[0].WorkOn = "gpu", map[string]float64{"gpu": 1}
 	h := play(t, c, "B", simulate.Timeline{
-		Duration: 3 * step, Changes: changes{0: {simulate.FailHost("A")}, step: {simulate.RestoreHost("A")}},
+		Duration: 3 * step, Changes: changes{0: {placement.FailHost("A")}, step: {placement.RestoreHost("A")}},
 		Controller: controller(func(seen simulate.Observation) ([]placement.Assignment, error) {
 			if seen.Measured.End < 2*step {
 				return nil, nil
@@ -126,7 +126,7 @@ func TestABacklogBuildsAndDrains(t *testing.T) {
 		{single("app", 50, 10_000, 1), func(r *simulate.Result) simulate.QueueResult { return r.Lanes[0] }},
 	} {
 		h := play(t, line(periodic(tt.app)), "B", simulate.Timeline{
-			Duration: 3 * step, Changes: changes{0: {simulate.ScaleRates("app", 3)}, step: {simulate.ScaleRates("app", 1)}},
+			Duration: 3 * step, Changes: changes{0: {placement.ScaleRates("app", 3)}, step: {placement.ScaleRates("app", 1)}},
 		})
 		for i, want := range []simulate.QueueResult{{Utilization: 1, Waiting: 250}, {Utilization: 1, Waiting: 250}, {Utilization: 0.5}} {
 			got := tt.queue(h.Steps[i])
@@ -160,7 +160,7 @@ func TestAFailedHostLosesItsQueue(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = s.Advance(t.Context(), step)
-	if err = errors.Join(err, s.Apply(simulate.FailHost("A")), s.Place(on(p, "B"))); err != nil {
+	if err = errors.Join(err, s.Apply(placement.FailHost("A")), s.Place(on(p, "B"))); err != nil {
 		t.Fatal(err)
 	}
 	r, err := s.Advance(t.Context(), step)
@@ -176,7 +176,7 @@ func TestAFailedHostLosesItsQueue(t *testing.T) {
 func TestApplicationsComeAndGo(t *testing.T) {
 	h := play(t, line(single("old", 5, 1, 1)), "A", simulate.Timeline{
 		Duration: 35 * time.Second,
-		Changes:  changes{5 * time.Second: {simulate.Deploy(single("new", 5, 1, 1))}, 25 * time.Second: {simulate.Remove("old")}},
+		Changes:  changes{5 * time.Second: {placement.Deploy(single("new", 5, 1, 1))}, 25 * time.Second: {placement.Remove("old")}},
 		Controller: controller(func(seen simulate.Observation) ([]placement.Assignment, error) {
 			return on(seen.Problem, "A"), nil
 		}),
@@ -197,7 +197,7 @@ func TestANewReplicaStartsBesideTheLast(t *testing.T) {
 	c := line(single("app", 50, 1, 5))
 	c.Apps[0].Operators[0].Replicas, c.Options.Latency = placement.AutoReplicas, latency.Queueing{}
 	c.Network.Hosts[1].CPU, c.Network.Hosts[1].Cores = 4000, 4
-	h := play(t, c, "B", simulate.Timeline{Duration: 2 * step, Changes: changes{step: {simulate.ScaleRates("app", 8)}}})
+	h := play(t, c, "B", simulate.Timeline{Duration: 2 * step, Changes: changes{step: {placement.ScaleRates("app", 8)}}})
 	if r := h.Steps[1]; len(r.Operators) != 3 || h.Held != 1 || h.Moves != 0 {
 		t.Errorf("want three replicas that keep the SLA, and no moves; got %+v", r)
 	}
@@ -252,16 +252,16 @@ func playAtRandom(t *testing.T, c fixture.Case, seed uint64) *simulate.History {
 		host, link := c.Network.Hosts[1+random.IntN(5)].Name, c.Network.Links[random.IntN(len(c.Network.Links))]
 		app := c.Apps[random.IntN(3)]
 		at := time.Duration(random.IntN(9000)) * ms
-		timeline.Changes[at] = append(timeline.Changes[at], []simulate.Change{
-			simulate.FailHost(host), simulate.RestoreHost(host), simulate.FailLink(link.From, link.To), simulate.RestoreLink(link.From, link.To),
-			simulate.ScaleRates(app.Name, 0.1+2*random.Float64()), simulate.MoveSource(app.Name, app.Sources[0].Name, link.To),
-			simulate.SetBandwidth(link.From, link.To, link.Bandwidth/10), simulate.SetDelay(link.From, link.To, link.Delay/2),
-			simulate.Deploy(holder("holder", link.To, random.Uint64())),
+		timeline.Changes[at] = append(timeline.Changes[at], []placement.Change{
+			placement.FailHost(host), placement.RestoreHost(host), placement.FailLink(link.From, link.To), placement.RestoreLink(link.From, link.To),
+			placement.ScaleRates(app.Name, 0.1+2*random.Float64()), placement.MoveSource(app.Name, app.Sources[0].Name, link.To),
+			placement.SetBandwidth(link.From, link.To, link.Bandwidth/10), placement.SetDelay(link.From, link.To, link.Delay/2),
+			placement.Deploy(holder("holder", link.To, random.Uint64())),
 		}[random.IntN(9)])
 	}
 	// In the end the links are clear and nothing has a host, so that no event is under way.
 	for _, app := range c.Apps[:3] {
-		timeline.Changes[9*time.Second] = append(timeline.Changes[9*time.Second], simulate.Remove(app.Name))
+		timeline.Changes[9*time.Second] = append(timeline.Changes[9*time.Second], placement.Remove(app.Name))
 	}
 	timeline.Controller = controller(func(seen simulate.Observation) ([]placement.Assignment, error) {
 		all := scatter(seen.Problem)
@@ -283,18 +283,18 @@ func playAtRandom(t *testing.T, c fixture.Case, seed uint64) *simulate.History {
 
 func TestTimelineMistakes(t *testing.T) {
 	p := line(single("app", 1, 1, 1)).Problem(t)
-	at := func(c simulate.Change) simulate.Timeline { return simulate.Timeline{Changes: changes{step: {c}}} }
+	at := func(c placement.Change) simulate.Timeline { return simulate.Timeline{Changes: changes{step: {c}}} }
 	for want, timeline := range map[string]simulate.Timeline{
-		"at 10s: simulate: Z fails: the network has no such host": at(simulate.FailHost("Z")),
-		"link a – c returns: the network has no such link":        at(simulate.RestoreLink("a", "c")),
-		"cam is removed: there is no such application":            at(simulate.Remove("cam")),
-		"must be 0, or positive and finite":                       at(simulate.ScaleRates("app", -1)),
-		"the bandwidth must be positive":                          at(simulate.SetBandwidth("a", "b", 0)),
-		"link a – b takes -1ms":                                   at(simulate.SetDelay("a", "b", -ms)),
-		"no such source":                                          at(simulate.MoveSource("app", "op", "a")),
-		"no such switch":                                          at(simulate.MoveSource("app", "source", "z")),
-		`bad is deployed: application "bad"`:                      at(simulate.Deploy(single("bad", -1, 1, 1))),
-		"a change is empty":                                       at(simulate.Change{}),
+		"at 10s: simulate: Z fails: the network has no such host": at(placement.FailHost("Z")),
+		"link a – c returns: the network has no such link":        at(placement.RestoreLink("a", "c")),
+		"cam is removed: there is no such application":            at(placement.Remove("cam")),
+		"must be 0, or positive and finite":                       at(placement.ScaleRates("app", -1)),
+		"the bandwidth must be positive":                          at(placement.SetBandwidth("a", "b", 0)),
+		"link a – b takes -1ms":                                   at(placement.SetDelay("a", "b", -ms)),
+		"no such source":                                          at(placement.MoveSource("app", "op", "a")),
+		`unknown switch "z"`:                                      at(placement.MoveSource("app", "source", "z")),
+		`application "bad"`:                                       at(placement.Deploy(single("bad", -1, 1, 1))),
+		"no such action":                                          at(placement.Change{}),
 		"a change at 5m0s is outside":                             {Changes: changes{5 * time.Minute: nil}},
 		"must not be negative":                                    {Step: -1},
 		"the limit is 10000":                                      {Step: ms},
@@ -314,7 +314,7 @@ func TestARefusedChangeChangesNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s.Apply(simulate.FailHost("A"), simulate.ScaleRates("app", 2), simulate.Remove("app"), simulate.FailHost("Z")) == nil {
+	if s.Apply(placement.FailHost("A"), placement.ScaleRates("app", 2), placement.Remove("app"), placement.FailHost("Z")) == nil {
 		t.Fatal("an unknown host has failed")
 	}
 	if err := s.Apply(); err != nil || s.Problem().Operator(0).Rate != 1 || !cmp.Equal(s.Assignments(), on(p, "A")) {

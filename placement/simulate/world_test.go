@@ -34,8 +34,8 @@ func (s script) must(err error) {
 	}
 }
 
-func (s script) place(hosts string)               { s.t.Helper(); s.must(s.Place(on(s.Problem(), hosts))) }
-func (s script) apply(changes ...simulate.Change) { s.t.Helper(); s.must(s.Apply(changes...)) }
+func (s script) place(hosts string)                { s.t.Helper(); s.must(s.Place(on(s.Problem(), hosts))) }
+func (s script) apply(changes ...placement.Change) { s.t.Helper(); s.must(s.Apply(changes...)) }
 
 func (s script) advance(d time.Duration) *simulate.Result {
 	s.t.Helper()
@@ -119,11 +119,13 @@ func TestAMoveIsInterrupted(t *testing.T) {
 		pause time.Duration
 		lost  int64
 	}{
-		"by nothing":         {func(s script) { s.apply() }, 10 * time.Second, 0},
-		"by a wider link":    {func(s script) { s.apply(simulate.SetBandwidth("a", "b", 16e6), simulate.SetBandwidth("b", "c", 16e6)) }, 7 * time.Second, 0},
+		"by nothing": {func(s script) { s.apply() }, 10 * time.Second, 0},
+		"by a wider link": {func(s script) {
+			s.apply(placement.SetBandwidth("a", "b", 16e6), placement.SetBandwidth("b", "c", 16e6))
+		}, 7 * time.Second, 0},
 		"by another move":    {func(s script) { s.place("B") }, 14 * time.Second, 0},
 		"by being recalled":  {func(s script) { s.place("A") }, 4 * time.Second, 0},
-		"by a failed sender": {func(s script) { s.apply(simulate.FailHost("A")) }, 0, 400},
+		"by a failed sender": {func(s script) { s.apply(placement.FailHost("A")) }, 0, 400},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t, line(stateful("app", 10)).Problem(t), "A")
@@ -144,12 +146,12 @@ func TestPowerFollowsWhatArrives(t *testing.T) {
 	}
 	for name, tt := range map[string]struct {
 		app    placement.Application
-		change simulate.Change
+		change placement.Change
 		want   power.Watts
 	}{
-		"behind a failed host":      {chain(100, 1), simulate.FailHost("A"), 20},
-		"behind an overloaded lane": {chain(100, 1000), simulate.SetBandwidth("a", "b", 400e3), 30 + 10 + 20},
-		"from a silent source":      {chain(100, 1), simulate.ScaleRates("", 0), 30},
+		"behind a failed host":      {chain(100, 1), placement.FailHost("A"), 20},
+		"behind an overloaded lane": {chain(100, 1000), placement.SetBandwidth("a", "b", 400e3), 30 + 10 + 20},
+		"from a silent source":      {chain(100, 1), placement.ScaleRates("", 0), 30},
 	} {
 		h := play(t, line(tt.app), "AB", simulate.Timeline{Duration: step, Changes: changes{0: {tt.change}}})
 		near(t, "the power "+name, h.Power, tt.want, 0.01)
@@ -160,12 +162,12 @@ func TestPowerFollowsWhatArrives(t *testing.T) {
 func TestABacklogOnALinkFollowsChanges(t *testing.T) {
 	for name, tt := range map[string]struct {
 		hog     placement.Application
-		changes []simulate.Change
+		changes []placement.Change
 		clears  time.Duration
 	}{
-		"its application leaves":   {single("hog", 20, 1e6, 1), []simulate.Change{simulate.Remove("hog")}, 200 * ms},
-		"one huge event is on it":  {periodic(single("hog", 0.1, 30e6, 1)), []simulate.Change{simulate.Remove("hog")}, 200 * ms},
-		"the link becomes quicker": {periodic(single("hog", 4, 500e3, 1)), []simulate.Change{simulate.ScaleRates("hog", 0), simulate.SetBandwidth("a", "b", 800e6)}, time.Second},
+		"its application leaves":   {single("hog", 20, 1e6, 1), []placement.Change{placement.Remove("hog")}, 200 * ms},
+		"one huge event is on it":  {periodic(single("hog", 0.1, 30e6, 1)), []placement.Change{placement.Remove("hog")}, 200 * ms},
+		"the link becomes quicker": {periodic(single("hog", 4, 500e3, 1)), []placement.Change{placement.ScaleRates("hog", 0), placement.SetBandwidth("a", "b", 800e6)}, time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t, line(periodic(single("app", 10, 1000, 1)), tt.hog).Problem(t), "B")
@@ -189,8 +191,8 @@ func TestAHistorySumsUpTheWholeRun(t *testing.T) {
 	app := periodic(single("app", 50, 1, 1))
 	app.Percentile, app.SLA = 95, 10*ms
 	h := play(t, line(app), "B", simulate.Timeline{Duration: 25 * step, Changes: changes{
-		step: {simulate.SetDelay("a", "b", 19*ms)}, 2 * step: {simulate.SetDelay("a", "b", 2*ms)},
-		20*step + step/2: {simulate.ScaleRates("", 0)},
+		step: {placement.SetDelay("a", "b", 19*ms)}, 2 * step: {placement.SetDelay("a", "b", 2*ms)},
+		20*step + step/2: {placement.ScaleRates("", 0)},
 	}})
 	got := h.Applications[0]
 	near(t, "the 95th percentile", got.Latency, 3*ms, 0.003)
@@ -201,7 +203,7 @@ func TestAHistorySumsUpTheWholeRun(t *testing.T) {
 	near(t, "the share unknown", h.Unknown, 4.5/25, 0.25) // The last event may end in the next step.
 	near(t, "power", h.Power, 30+5*20.5/25, 0.01)
 
-	h = play(t, line(app), "B", simulate.Timeline{Duration: step, Changes: changes{0: {simulate.FailHost("B")}}})
+	h = play(t, line(app), "B", simulate.Timeline{Duration: step, Changes: changes{0: {placement.FailHost("B")}}})
 	if got := h.Applications[0]; got.Latency != latency.Never || got.Held != 0 || got.Lost != h.Lost || h.Lost < 490 {
 		t.Errorf("all events were lost; got %+v", got)
 	}
@@ -209,7 +211,7 @@ func TestAHistorySumsUpTheWholeRun(t *testing.T) {
 
 func TestAnApplicationThatIsDownStaysInTheProblem(t *testing.T) {
 	s := start(t, line(with(single("pinned", 5, 1, 1), func(o *placement.Operator) { o.Pin = "C" }), single("free", 5, 1, 1)).Problem(t), "CA")
-	s.apply(simulate.FailHost("C"))
+	s.apply(placement.FailHost("C"))
 	r, err := placement.Evaluate(s.Problem(), s.Assignments())
 	s.must(err)
 	if s.Problem().Down(0) == nil || r.Violations != 1 || s.advance(step).Violations != 1 {
@@ -227,14 +229,14 @@ func TestTheDeclaredLoadRunsWhateverTheMargin(t *testing.T) {
 	c.Options.Latency, c.Options.Margin = latency.Queueing{}, placement.Margin{Rate: 1}
 	s := start(t, c.Problem(t), "B")
 	for _, tt := range []struct {
-		change simulate.Change
+		change placement.Change
 		rate   float64
 		margin float64
 	}{
-		{simulate.SetBandwidth("a", "b", 4e6), 40, 1}, // The margin would overload the lane.
-		{simulate.SetBandwidth("a", "b", 80e6), 40, 1},
-		{simulate.ScaleRates("", 2), 80, 0}, // With it, the pin would not fit.
-		{simulate.ScaleRates("", 1), 40, 1},
+		{placement.SetBandwidth("a", "b", 4e6), 40, 1}, // The margin would overload the lane.
+		{placement.SetBandwidth("a", "b", 80e6), 40, 1},
+		{placement.ScaleRates("", 2), 80, 0}, // With it, the pin would not fit.
+		{placement.ScaleRates("", 1), 40, 1},
 	} {
 		s.apply(tt.change)
 		r := s.advance(step)
@@ -246,7 +248,7 @@ func TestTheDeclaredLoadRunsWhateverTheMargin(t *testing.T) {
 }
 
 func TestAHopelessLaneLosesWhatItIsOffered(t *testing.T) {
-	h := play(t, line(single("app", 50, 1000, 1)), "B", simulate.Timeline{Duration: step, Changes: changes{0: {simulate.SetBandwidth("a", "b", 1e-3)}}})
+	h := play(t, line(single("app", 50, 1000, 1)), "B", simulate.Timeline{Duration: step, Changes: changes{0: {placement.SetBandwidth("a", "b", 1e-3)}}})
 	near(t, "lost", h.Lost, 500, 0.01)
 	near(t, "the rate", h.Steps[0].Applications[0].Rate, 50, 0.01)
 }

@@ -199,7 +199,7 @@ func TestClaimsOnATraceHoldFromAnyRow(t *testing.T) {
 			t.Errorf("seed %d: got %v on %s, %s; want about %v on fast, simulated", seed, app.Latency, app.Assignments[0].Host, app.Evidence, truth)
 		}
 	}
-	if got := claim(t, c, verified.Placer{Duration: time.Minute}).Applications[0]; got.Evidence != placement.Unknown {
+	if got := claim(t, c, verified.Placer{Duration: time.Minute}).Applications[0]; got.Evidence != placement.NoEvidence {
 		t.Errorf("a quarter of the trace gave %v, %s", got.Latency, got.Evidence)
 	}
 }

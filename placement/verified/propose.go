@@ -20,7 +20,7 @@ type proposer func(ctx context.Context, round int, last *trial) (candidate, erro
 // place is the proposer that searches afresh, and from then on changes the last placement, less each time.
 func (t *tuner) place(ctx context.Context, round int, last *trial) (candidate, error) {
 	next, p := candidate{state: t.base.Clone()}, t.base.Problem()
-	searcher := search.Placer{Seed: t.random.Uint64()}
+	searcher := search.Placer{Seed: t.random.Uint64(), KeepSettings: true}
 	if last == nil {
 		for app := range p.Applications() {
 			if t.bench.Traced(app) {

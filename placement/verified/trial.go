@@ -53,7 +53,7 @@ func (b bench) untried(c candidate) *trial {
 		estimate := uncorrected.Latency(app)
 		v := verdict{estimate, placement.Estimated, estimate}
 		if b.Traced(app) {
-			v.evidence = placement.Unknown
+			v.evidence = placement.NoEvidence
 		}
 		t.verdicts = append(t.verdicts, v)
 	}

@@ -139,7 +139,7 @@ func queueing(ctx context.Context, s *placement.State) (*placement.State, error)
 		return s.Clone(), nil
 	}
 	twin, err := p.Derive(func(d *placement.Draft) {
-		d.KeepReplicas() // The model has a say in automatic replicas, and the operators must stay the same.
+		d.KeepSettings() // The model has a say in automatic replicas, and the operators must stay the same.
 		d.Options.Latency = latency.Queueing{}
 	})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -70,6 +71,19 @@ func (s *Stream) Holds() float64 {
 	rest := math.Mod(every, events/s.Rate)
 	// The event that fills the buffer is not held.
 	return ((every-rest)*(events-1)/s.Rate + rest*min(rest, (events-1)/s.Rate)) / every
+}
+
+// Pauses returns the share of the stream's events that follow a pause at least so long, or 0 if that is negligible.
+func (s *Stream) Pauses(long latency.Seconds) float64 {
+	gaps := float64(long) / max(1/s.Rate, s.Gathered)
+	// Of events that set out together, only the first has had a pause.
+	if together := s.Rate * s.Gathered; together > 1 || s.Burstiness < 0.5 {
+		return min(max((1.1-gaps)/0.2, 0), 1) / max(1, together) // Gaps are within 10% of their mean.
+	}
+	if gaps > 9 {
+		return 0
+	}
+	return math.Exp(-gaps)
 }
 
 // gathers returns the time, in seconds, whose events leave the operator together.

@@ -1,57 +1,96 @@
 package dataflow
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
-// A Log sums up how bursty a recording is. No one number can: a log that is calm for
-// a queue that is 10% busy may swamp one that is 50% busy for minutes. So it is
-// played through one queue at each of several utilizations.
+// A Log sums up how bursty a recording is. No one number can: a day whose peak hour has six
+// times the mean rate is calm for a queue that is 15% busy, and swamps one that is 18% busy. So
+// it is played through one queue at each of many utilizations, when that one is first asked for.
 type Log struct {
 	// Burstiness is that of its gaps taken one by one, and at most 1.
 	Burstiness float64
-	// surges are the waits beyond those that Burstiness explains, by tenths of
-	// utilization and in units of the mean gap.
-	surges [11]surge
+
+	events          int
+	event           func(i int) (gap, weight float64)
+	weightVariation float64
+	surges          [levels]struct {
+		sync.Once
+		surge
+	}
 }
 
+// A surge is the wait beyond that which Burstiness explains, in units of the mean gap.
 type surge struct{ mean, deviation float64 }
 
-// NewLog plays a recording, whose gaps and weights are multiples of their means.
+// Each level has odds, u ÷ (1 − u), that are 5% above those of the last: from a utilization u of 0.01% to one of 99.9%.
+const (
+	leastOdds = 1e-4
+	levelStep = 0.05
+	levels    = 324
+)
+
+// NewLog takes a recording whose gaps and weights are multiples of their means.
 func NewLog(events int, event func(i int) (gap, weight float64)) *Log {
-	const (
-		mostEvents = 1 << 20 // keeps a huge log quick; verified simulates the rest
-		busiest    = 0.98    // stands in for 1, at which the wait has no end
-	)
-	events = min(events, mostEvents)
-	var gapSquares, weightSquares float64
-	var waits, sums, squares [len(Log{}.surges)]float64
-	utilization := func(k int) float64 { return min(float64(k)/10, busiest) }
+	l := &Log{events: events, event: event}
 	for i := range events {
 		gap, weight := event(i)
-		gapSquares, weightSquares = gapSquares+(gap-1)*(gap-1), weightSquares+(weight-1)*(weight-1)
-		for k, wait := range waits {
-			sums[k], squares[k] = sums[k]+wait, squares[k]+wait*wait
-			waits[k] = max(0, wait+utilization(k)*weight-gap) // Lindley's recursion
-		}
+		l.Burstiness += (gap - 1) * (gap - 1) / float64(events)
+		l.weightVariation += (weight - 1) * (weight - 1) / float64(events)
 	}
-	n := float64(events)
-	log := &Log{Burstiness: min(1, gapSquares/n)}
-	for k := 1; k < len(waits); k++ {
-		u, mean := utilization(k), sums[k]/n
-		explained := u * u / (1 - u) * (log.Burstiness + weightSquares/n) / 2 // Kingman's formula
-		variance := squares[k]/n - mean*mean - explained*(explained+2*u/3)
-		log.surges[k] = log.surges[k-1] // A busier queue never waits less.
-		if mean-explained > log.surges[k].mean {
-			log.surges[k] = surge{mean - explained, math.Sqrt(max(variance, log.surges[k].deviation*log.surges[k].deviation))}
-		}
-	}
-	return log
+	l.Burstiness = min(l.Burstiness, 1)
+	return l
 }
 
 // Surge returns the mean and the variance of the wait that the recording's bursts
 // add at a queue that they keep this busy, in units of its mean gap.
 func (l *Log) Surge(utilization float64) (mean, variance float64) {
-	tenths := min(max(utilization, 0), 0.999) * 10
-	below, above, fraction := l.surges[int(tenths)], l.surges[int(tenths)+1], tenths-math.Floor(tenths)
-	deviation := below.deviation + fraction*(above.deviation-below.deviation)
-	return below.mean + fraction*(above.mean-below.mean), deviation * deviation
+	if !(utilization > 0) {
+		return 0, 0
+	}
+	u := min(utilization, 0.999)
+	level := math.Log(u/(1-u)/leastOdds) / levelStep
+	if level < 0 { // So light a load waits in proportion, for events that come at once.
+		least, part := l.at(0), u/leastOdds
+		return least.mean * part, least.deviation * least.deviation * part * part
+	}
+	below, above, fraction := l.at(int(level)), l.at(int(level)+1), level-math.Floor(level)
+	// Where a peak begins to overload the queue, the wait grows by a factor, and not by a sum, at each step.
+	between := func(a, b float64) float64 {
+		if a == 0 || b < 2*a {
+			return a + fraction*(b-a)
+		}
+		return a * math.Pow(b/a, fraction)
+	}
+	deviation := between(below.deviation, above.deviation)
+	return between(below.mean, above.mean), deviation * deviation
+}
+
+func (l *Log) at(level int) surge {
+	s := &l.surges[level]
+	s.Do(func() {
+		odds := leastOdds * math.Exp(levelStep*float64(level))
+		s.surge = l.play(odds / (1 + odds))
+	})
+	return s.surge
+}
+
+func (l *Log) play(u float64) surge {
+	var wait, sum, squares float64
+	for round := 0; round == 0 || round == 1 && wait > 0; round++ { // The second starts with what the first has left.
+		sum, squares = 0, 0
+		for i := range l.events {
+			gap, weight := l.event(i)
+			sum, squares = sum+wait, squares+wait*wait
+			wait = max(0, wait+u*weight-gap) // Lindley's recursion
+		}
+	}
+	mean := sum / float64(l.events)
+	explained := u * u / (1 - u) * (l.Burstiness + l.weightVariation) / 2 // Kingman's formula
+	if mean <= explained {
+		return surge{}
+	}
+	variance := squares/float64(l.events) - mean*mean - explained*(explained+2*u/3)
+	return surge{mean - explained, math.Sqrt(max(variance, 0))}
 }

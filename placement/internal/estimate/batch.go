@@ -5,7 +5,6 @@ import (
 
 	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement/internal/dataflow"
-	"github.com/edgesched/edgesched/topology"
 )
 
 // batching is how an operator with batches treats its events. Times are in seconds.
@@ -21,25 +20,24 @@ type batching struct {
 }
 
 // prepareBatch is prepare for an operator with batches. One that is not placed takes no time, but still holds.
-func (e *Estimator) prepareBatch(at *station, app *dataflow.App, host topology.HostID) {
+func (e *Estimator) prepareBatch(at *station) {
 	op := at.op
 	q := batchQueue{rate: op.Rate, count: float64(op.Batch.Count), within: op.Batch.Within.Seconds(), burstiness: op.Burstiness, variation: op.WorkVariation}
-	if op.EndInput-op.FirstInput == 1 && e.graph.Streams[op.FirstInput].Gathered == 0 {
+	if op.EndInput-op.FirstInput == 1 && op.Shared == "" && e.app.Streams[op.FirstInput].Gathered == 0 {
 		var p passage
-		e.depart(&p, app, op.FirstInput)
+		e.depart(&p, op.FirstInput)
 		q.spacing = float64(p.spacing)
 	}
-	if at.placed {
-		h := &e.net.Hosts[host]
-		effort := op.On(h)
-		if work := effort.Demand(h).Float() / op.Rate; work > 0 {
-			pace := float64(e.askProcessing(op, work, host, e.loads.On(host))) / work
-			alone := op.Utilization(h).Float()
+	if host := at.host; host != nil {
+		effort, p := op.On(host)
+		if work := effort.Demand(p).Float() / op.Rate; work > 0 {
+			pace := float64(e.askProcessing(op, work, host, e.loads.On(p))) / work
+			alone := op.Utilization(host).Float()
 			if pace < math.MaxFloat64 && alone < 1 {
 				// On a host that keeps up, so does each operator whose full batches a core would serve.
-				pace = min(pace, (1+max(alone, e.loads.Offered(host).Float()))/2/(op.Rate*effort.FullWork))
+				pace = min(pace, (1+max(alone, e.loads.Offered(p).Float()))/2/(op.Rate*effort.FullWork))
 			}
-			q.fixed, q.each = pace*op.Batch.Work, pace*effort.Work
+			q.fixed, q.each = pace*effort.BatchWork, pace*effort.Work
 		}
 		at.endless = !(q.utilization() < 1) || e.loads.Overloads(op, host)
 	}

@@ -2,9 +2,11 @@ package estimate
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/edgesched/edgesched/latency"
+	"github.com/edgesched/edgesched/placement/internal/dataflow"
 	"github.com/edgesched/edgesched/placement/internal/hardware"
 )
 
@@ -18,96 +20,128 @@ func (p Parts) Sum() latency.Seconds {
 	return p.Transfer + p.Propagation + p.Waiting + p.Holding + p.Processing
 }
 
-// CriticalPath returns the names on an application's slowest path, and the time
-// along it. It leaves Waiting, which is all the rest of the latency, to the caller.
-func (e *Estimator) CriticalPath(id int) (names []string, parts Parts, err error) {
-	app := &e.graph.Apps[id]
-	e.faulty = nil
-	_, last := e.Latency(id)
-	if op := e.faulty; op != nil {
-		return nil, parts, fmt.Errorf("%s/%s: the latency model gives it or its input a time that is negative or NaN", app.Name, op.Name)
-	}
-	if last < 0 {
-		return nil, parts, nil
-	}
-	if e.queues != nil {
-		parts.Holding = e.throughSink(app, last).holding(app)
-	}
-	names = make([]string, 0, app.End-app.First+1)
-	for op := last; op >= 0; {
-		input := e.finishes[op-app.First].input
-		in, name := &e.graph.Streams[input], e.graph.Operators[op].Name
-		if e.queues != nil {
-			name = e.graph.Operators[op].Declared
-		}
-		e.addStep(&parts, op, input)
-		names, op = append(names, name), in.From
-		if in.FromSource() {
-			names = append(names, in.Sender)
-		}
-	}
-	slices.Reverse(names)
-	return names, parts, nil
+// A Path is an application's slowest, or the one that takes most of its own SLA.
+type Path struct {
+	Names []string
+	Parts // but for Waiting, which is all the rest of the latency
+	End   *dataflow.End
 }
 
-// addStep adds an operator and one of its inputs. Under a QueueModel the ways through
-// replicas are one path: these are the first of them, and it adds the mean over all.
-func (e *Estimator) addStep(parts *Parts, id, input int) {
-	operators, in := e.graph.Operators, &e.graph.Streams[input]
-	senders, receivers := 1, 1
+// CriticalPath returns an application's path, or none if it is down.
+func (e *Estimator) CriticalPath(id int) (path Path, err error) {
+	e.faulty = ""
+	e.Latency(id)
+	if len(e.app.Operators) == 0 {
+		return path, nil
+	}
+	_, path.End = e.tightestEnd()
+	if e.faulty != "" {
+		return path, fmt.Errorf("%s/%s: the latency model gives it or its input a time that is negative or NaN", e.app.Name, e.faulty)
+	}
+	replica := 0
 	if e.queues != nil {
-		senders, receivers = e.graph.Senders(in), operators[id].Replicas
+		path.Holding = e.throughEnd(path.End).holding(path.End.Statistic)
+	} else {
+		_, replica = e.slowestReplica(path.End)
 	}
-	share := func(op, among int) latency.Seconds {
-		if among == 1 {
-			return 1
-		}
-		return latency.Seconds(operators[op].Share)
+	path.Names = make([]string, 0, len(e.app.Operators)+1)
+	if path.End.Reply >= 0 {
+		e.addStream(&path.Parts, path.End.Reply+replica, 1)
+		path.Names = append(path.Names, path.End.Name)
 	}
-	for replica := range receivers {
-		taken := share(id+replica, receivers)
-		parts.Processing += taken * e.processingOf(id+replica)
-		for sender := range senders {
-			transfer, delay := e.crossing(input + replica*len(operators[id].Inputs()) + sender)
-			weight := taken * share(in.From+sender, senders)
-			parts.Propagation, parts.Transfer = parts.Propagation+weight*latency.Of(delay), parts.Transfer+weight*transfer
+	for op := path.End.Operator + replica; op >= 0; {
+		input := e.finishes[op].input
+		in, name := &e.app.Streams[input], e.app.Operators[op].Name
+		if e.queues != nil {
+			name = e.app.Operators[op].Declared
 		}
+		e.addStep(&path.Parts, op, input)
+		path.Names, op = append(path.Names, name), in.From
+		if in.FromSource() {
+			path.Names = append(path.Names, in.Sender)
+		}
+	}
+	slices.Reverse(path.Names)
+	return path, nil
+}
+
+// pooled yields an operator, with a share of 1. Under a QueueModel the ways through replicas are
+// one path: given the first of them, it yields each as its distance from that, with its share.
+func (e *Estimator) pooled(first int) iter.Seq2[int, latency.Seconds] {
+	return func(yield func(int, latency.Seconds) bool) {
+		if first < 0 || e.queues == nil {
+			yield(0, 1)
+			return
+		}
+		for i := range e.app.Operators[first].Replicas {
+			if share := e.app.Operators[first+i].Share; share > 0 && !yield(i, latency.Seconds(share)) {
+				return
+			}
+		}
+	}
+}
+
+// addStep adds an operator and one of its inputs.
+func (e *Estimator) addStep(parts *Parts, id, input int) {
+	for replica, share := range e.pooled(id) {
+		parts.Processing += share * e.processingOf(id+replica)
+		e.addStream(parts, input+replica*len(e.app.Operators[id].Inputs()), share)
+	}
+}
+
+func (e *Estimator) addStream(parts *Parts, first int, weight latency.Seconds) {
+	for sender, share := range e.pooled(e.app.Streams[first].From) {
+		transfer, delay := e.crossing(first + sender)
+		transfer += e.slowStart(first + sender).mean
+		parts.Propagation, parts.Transfer = parts.Propagation+weight*share*latency.Of(delay), parts.Transfer+weight*share*transfer
 	}
 }
 
 // processingOf returns an operator's own time. Under a QueueModel, its stage must be known.
 func (e *Estimator) processingOf(id int) latency.Seconds {
-	op, host := &e.graph.Operators[id], e.loads.HostOf[id]
 	switch {
 	case e.queues != nil:
-		return e.stages[e.leaderOf(id)].processing
-	case host == hardware.Nowhere:
+		return e.stages[e.stages[id].leader].processing
+	case e.hosts[id] == hardware.Nowhere:
 		return 0
 	}
-	return e.Processing(op, host, e.loads.On(host))
+	op, host := &e.app.Operators[id], &e.net.Hosts[e.hosts[id]]
+	_, p := op.On(host)
+	return e.Processing(op, host, e.loads.On(p))
+}
+
+// Busy returns the share of the time that a placed operator without batches is at work, with
+// what sharing cores adds. At 1 or more it does not keep up.
+func (e *Estimator) Busy(id int) float64 {
+	app := e.graph.SlotOf(id)
+	e.Focus(app)
+	var at station
+	e.prepare(&at, id-app.First)
+	return at.op.Rate * float64(at.processing)
 }
 
 // Step returns what an operator adds to the latency: its own time, and the delivery,
 // the mean wait and the holding on the way from the input that takes longest.
 func (e *Estimator) Step(id int) (slowest Parts) {
-	e.traffic.Update()
-	op := &e.graph.Operators[id]
-	app := &e.graph.Apps[op.App]
+	app, op := e.graph.SlotOf(id), e.graph.Operators[id]
+	e.Focus(app)
+	id -= app.First
 	var at *station
 	if e.queues != nil {
-		e.pass(app, id-op.Replica)
+		e.pass(id - op.Replica)
 		at = new(station)
-		e.prepare(at, app, id)
+		e.prepare(at, id)
 	}
 	for i := op.FirstInput; i < op.EndInput; i++ {
 		transfer, delay := e.crossing(i)
 		way := Parts{Propagation: latency.Of(delay), Transfer: transfer}
 		if at != nil {
 			var p passage
-			e.depart(&p, app, i)
+			e.depart(&p, i)
 			before := p.uneven
 			p.wait = latency.Wait{}
 			e.deliver(&p, i, at)
+			way.Transfer += e.slowStart(i).mean
 			way.Waiting, way.Holding = p.wait.Mean+(p.behind-before.behind), p.held-before.held
 		}
 		if way.Sum() > slowest.Sum() {

@@ -43,17 +43,17 @@ func (p *passage) add(w latency.Wait) {
 
 func (p *passage) mean() latency.Seconds { return p.fixed + p.wait.Mean + p.held + p.behind }
 
-// measure returns what an application's SLA is about: the mean, or a percentile.
-func (p *passage) measure(app *dataflow.App) latency.Seconds {
+// measure returns what an SLA is about: the mean, or a percentile.
+func (p *passage) measure(s dataflow.Statistic) latency.Seconds {
 	switch {
-	case app.Percentile == 0 || !(p.mean() < Endless):
+	case s.Percentile == 0 || !(p.mean() < Endless):
 		return p.mean()
 	case p.widest == 0 && p.holdVariance == 0 && p.workVariance == 0:
-		return p.fixed + p.wait.Quantile(app.Deviations) + p.held + p.behind
+		return p.fixed + p.wait.Quantile(s.Deviations) + p.held + p.behind
 	}
 	// Independent times add their distances from the mean as the sides of a right
 	// triangle do. That is exact for bell curves, and where one of the two is small.
-	flat, rest := (app.Percentile/100-0.5)*float64(p.widest), p.tail(app.Deviations)
+	flat, rest := (s.Percentile/100-0.5)*float64(p.widest), p.tail(s.Deviations)
 	squares := flat*math.Abs(flat) + rest*math.Abs(rest)
 	return max(0, p.mean()+latency.Seconds(math.Copysign(math.Sqrt(math.Abs(squares)), squares)))
 }
@@ -77,8 +77,8 @@ func (p *passage) tail(z float64) float64 {
 
 // holding returns the part of measure that is spent in buffers, windows and batches.
 // Of a percentile's distance from the mean, that is their share of the variance.
-func (p *passage) holding(app *dataflow.App) latency.Seconds {
-	variance, beyond := p.holdVariance+float64(p.widest*p.widest)/12, p.measure(app)-p.mean()
+func (p *passage) holding(s dataflow.Statistic) latency.Seconds {
+	variance, beyond := p.holdVariance+float64(p.widest*p.widest)/12, p.measure(s)-p.mean()
 	if !(variance > 0 && math.Abs(float64(beyond)) < float64(Endless)) {
 		return p.held
 	}

@@ -14,7 +14,7 @@ import (
 // A station is an operator on its host, as every one of its inputs finds it.
 type station struct {
 	op         *dataflow.Operator
-	placed     bool
+	host       *hardware.Host  // nil if it has none
 	endless    bool            // it cannot keep up
 	processing latency.Seconds // for one event, or for the batch that it is in
 	spacing    latency.Seconds // the least time between the events that it finishes
@@ -22,16 +22,20 @@ type station struct {
 }
 
 // prepare sets up an operator's station. The stages of its senders are known.
-func (e *Estimator) prepare(at *station, app *dataflow.App, id int) {
-	op, host := &e.graph.Operators[id], e.loads.HostOf[id]
-	at.op, at.placed, at.endless, at.processing = op, host != hardware.Nowhere, false, 0
+func (e *Estimator) prepare(at *station, id int) {
+	op := &e.app.Operators[id]
+	at.op, at.host, at.endless, at.processing = op, nil, false, 0
+	if host := e.hosts[id]; host != hardware.Nowhere {
+		at.host = &e.net.Hosts[host]
+	}
 	if op.Batch.Count > 1 {
-		e.prepareBatch(at, app, host)
+		e.prepareBatch(at)
 		return
 	}
-	if at.placed {
-		at.processing = e.askProcessing(op, op.On(&e.net.Hosts[host]).FullWork, host, e.loads.On(host))
-		at.endless = !(op.Rate*float64(at.processing) < 1) || e.loads.Overloads(op, host)
+	if at.host != nil {
+		effort, p := op.On(at.host)
+		at.processing = e.askProcessing(op, effort.FullWork, at.host, e.loads.On(p))
+		at.endless = !(op.Rate*float64(at.processing) < 1) || e.loads.Overloads(op, at.host)
 	}
 	at.spacing = spacingAfter(at.processing, op.WorkVariation)
 }
@@ -45,18 +49,28 @@ func spacingAfter(service latency.Seconds, variation float64) latency.Seconds {
 	return service * latency.Seconds(max(0, 1-math.Sqrt(variation)))
 }
 
-// deliver takes a passage along a stream and through the operator that it feeds.
-func (e *Estimator) deliver(p *passage, i int, at *station) {
-	in, op := &e.graph.Streams[i], at.op
+// travel takes a passage through a stream's buffer and along its route.
+func (e *Estimator) travel(p *passage, i int) {
+	in := &e.app.Streams[i]
 	if in.Buffer.Every > 0 {
 		p.buffer(latency.Seconds(in.Holds()))
 	}
-	if route := e.traffic.Routes[i]; route == nil || route.Hops() > 0 {
+	if route := e.routes[i]; route == nil || route.Hops() > 0 {
 		p.fixed += latency.Delivery(e.crossing(i))
 		if route != nil {
 			e.waitForLanes(p, in, route)
 		}
+		if in.SlowStart {
+			start := e.slowStart(i)
+			p.fixed, p.workVariance, p.skew = p.fixed+start.mean, p.workVariance+start.variance, p.skew+start.skew
+		}
 	}
+}
+
+// deliver takes a passage along a stream and through the operator that it feeds.
+func (e *Estimator) deliver(p *passage, i int, at *station) {
+	in, op := &e.app.Streams[i], at.op
+	e.travel(p, i)
 	p.fixed += at.processing
 	switch {
 	case at.endless:
@@ -64,7 +78,7 @@ func (e *Estimator) deliver(p *passage, i int, at *station) {
 		return
 	case op.Batch.Count > 1:
 		p.throughBatch(in, &at.batch)
-	case at.placed:
+	case at.host != nil:
 		e.waitForOperator(p, in, at)
 	}
 	if op.Window > 0 {
@@ -75,7 +89,7 @@ func (e *Estimator) deliver(p *passage, i int, at *station) {
 func (e *Estimator) waitForOperator(p *passage, in *dataflow.Stream, at *station) {
 	op, service := at.op, at.processing
 	q := latency.Queue{Own: latency.Traffic{Utilization: in.Rate * float64(service), Service: service}}
-	if others := op.Rate - in.Rate; op.EndInput-op.FirstInput > 1 && others > 0 {
+	if others := op.Rate - in.Rate; (op.EndInput-op.FirstInput > 1 || op.Shared != "") && others > 0 {
 		q.Others = latency.Traffic{
 			Utilization: others * float64(service), Service: service,
 			Burstiness: max(0, op.Burstiness*op.Rate-in.Burstiness*in.Rate) / others,
@@ -141,7 +155,7 @@ func (e *Estimator) waitAt(q *latency.Queue, p *passage, in *dataflow.Stream) la
 	if !(w.Variance >= 0) {
 		w.Mean = -1
 	}
-	w.Mean = e.trust(&e.graph.Operators[in.To], w.Mean)
+	w.Mean = e.trust(in.Receiver, w.Mean)
 	spacing := spacingAfter(q.Own.Service, q.Own.Variation)
 	p.spacing, p.siblingSpacing = max(p.spacing-(q.Own.Service-spacing), spacing), max(p.siblingSpacing, q.Own.Service)
 	return w
@@ -162,6 +176,6 @@ func (p *passage) surge(in *dataflow.Stream, utilization float64) {
 	}
 	meanBefore, varianceBefore := in.Log.Surge(p.busiest)
 	mean, variance := in.Log.Surge(utilization)
-	p.add(latency.Wait{Mean: latency.Seconds((mean - meanBefore) * in.MeanGap), Variance: (variance - varianceBefore) * in.MeanGap * in.MeanGap})
+	p.add(latency.Wait{Mean: latency.Seconds(max(0, mean-meanBefore) * in.MeanGap), Variance: max(0, variance-varianceBefore) * in.MeanGap * in.MeanGap})
 	p.busiest = utilization
 }

@@ -16,77 +16,63 @@ type stage struct {
 	share      float64         // of the declared operator's input, for all that it leads
 }
 
-// leaderOf returns the index of the stage that stands for an operator.
-func (e *Estimator) leaderOf(op int) int {
-	return e.stages[op-e.graph.Apps[e.graph.Operators[op].App].First].leader
-}
-
-// slowestPassage is Latency under a QueueModel.
-func (e *Estimator) slowestPassage(app *dataflow.App) (longest latency.Seconds, last int) {
-	e.pass(app, app.End)
-	longest, last = -1, app.End-e.graph.Operators[app.End-1].Replicas
-	for first := app.First; first < app.End; first += e.graph.Operators[first].Replicas {
-		op := &e.graph.Operators[first]
-		if len(op.Outputs()) > 0 {
-			continue
-		}
-		if t := e.throughSink(app, first).measure(app); t > longest {
-			longest, last = t, first
-		}
-	}
-	return longest, last
-}
-
-// throughSink pools the stages of a sink, given its first replica. The answer lasts until the next call.
-func (e *Estimator) throughSink(app *dataflow.App, first int) *passage {
-	replicas := e.stages[first-app.First:][:e.graph.Operators[first].Replicas]
-	if len(replicas) == 1 {
+// throughEnd pools the ways to an end through the replicas of its operator. The answer lasts until the next call.
+func (e *Estimator) throughEnd(end *dataflow.End) *passage {
+	replicas := e.stages[end.Operator:][:e.app.Operators[end.Operator].Replicas]
+	if len(replicas) == 1 && end.Reply < 0 {
 		return &replicas[0].passage
 	}
-	e.sink = mixture{}
+	e.end = mixture{}
 	for i := range replicas {
-		if s := &replicas[i]; s.share > 0 {
-			e.sink.include(&s.passage, s.share)
+		s := &replicas[i]
+		switch {
+		case s.share == 0:
+		case end.Reply < 0:
+			e.end.include(&s.passage, s.share)
+		default:
+			var p passage
+			e.depart(&p, end.Reply+i)
+			e.travel(&p, end.Reply+i)
+			e.end.include(&p, s.share)
 		}
 	}
-	return e.sink.pooled()
+	return e.end.pooled()
 }
 
-// pass works out the stages and finishes of an application's operators before end.
-func (e *Estimator) pass(app *dataflow.App, end int) {
-	n := end - app.First
+// pass works out the stages and finishes of the first n operators.
+func (e *Estimator) pass(n int) {
 	e.stages, e.finishes = slices.Grow(e.stages[:0], n)[:n], slices.Grow(e.finishes[:0], n)[:n]
 	var at station
-	for id := app.First; id < end; id++ {
-		op, s := &e.graph.Operators[id], &e.stages[id-app.First]
-		s.leader, s.share = id-app.First, op.Share
-		if op.Replicas > 1 && e.follow(app, id) {
+	for id := range n {
+		op, s := &e.app.Operators[id], &e.stages[id]
+		s.leader, s.share = id, op.Share
+		if op.Replicas > 1 && e.follow(id) {
 			continue
 		}
-		e.prepare(&at, app, id)
+		e.prepare(&at, id)
 		s.processing = at.processing
 		if op.EndInput-op.FirstInput == 1 {
-			e.finishes[id-app.First].input = op.FirstInput
-			e.depart(&s.passage, app, op.FirstInput)
+			e.finishes[id].input = op.FirstInput
+			e.depart(&s.passage, op.FirstInput)
 			e.deliver(&s.passage, op.FirstInput, &at)
 		} else {
-			e.join(&s.passage, app, id, &at)
+			e.join(&s.passage, id, &at)
 		}
 	}
 }
 
 // follow hands a replica's share to the leader of those like it, and reports whether there is one.
-func (e *Estimator) follow(app *dataflow.App, id int) bool {
-	operators, hosts := e.graph.Operators, e.loads.HostOf
+func (e *Estimator) follow(id int) bool {
+	operators, hosts := e.app.Operators, e.hosts
 	op := &operators[id]
 	if op.Replica == 0 {
 		e.leaders = e.leaders[:0]
 	}
 	for _, leader := range e.leaders {
 		other := &operators[leader]
-		if hosts[leader] == hosts[id] && other.Share == op.Share && other.Effort == op.Effort && len(other.ByKind) == len(op.ByKind) {
-			own := &e.stages[id-app.First]
-			own.leader, own.share = leader-app.First, 0
+		if hosts[leader] == hosts[id] && other.Share == op.Share && other.Effort == op.Effort && len(other.ByClass) == len(op.ByClass) {
+			own := &e.stages[id]
+			own.leader, own.share = leader, 0
 			e.stages[own.leader].share += op.Share
 			return true
 		}
@@ -96,20 +82,20 @@ func (e *Estimator) follow(app *dataflow.App, id int) bool {
 }
 
 // join finds the slowest way through an operator that has several inputs.
-func (e *Estimator) join(slowest *passage, app *dataflow.App, id int, at *station) {
-	op, finish := &e.graph.Operators[id], finish{-1, e.graph.Operators[id].FirstInput}
+func (e *Estimator) join(slowest *passage, id int, at *station) {
+	op, finish := &e.app.Operators[id], finish{-1, e.app.Operators[id].FirstInput}
 	var p passage
 	for first := op.FirstInput; first < op.EndInput; {
-		in := &e.graph.Streams[first]
-		senders := e.graph.Senders(in)
+		in := &e.app.Streams[first]
+		senders := e.app.Senders(in)
 		if senders == 1 {
-			e.depart(&p, app, first)
+			e.depart(&p, first)
 			e.deliver(&p, first, at)
 		} else {
 			var m mixture
 			for sender := range senders {
-				if share := e.stages[in.From+sender-app.First].share; share > 0 {
-					e.depart(&p, app, first+sender)
+				if share := e.stages[in.From+sender].share; share > 0 {
+					e.depart(&p, first+sender)
 					e.deliver(&p, first+sender, at)
 					m.include(&p, share)
 				}
@@ -118,7 +104,7 @@ func (e *Estimator) join(slowest *passage, app *dataflow.App, id int, at *statio
 		}
 		var t latency.Seconds
 		if senders < op.EndInput-op.FirstInput {
-			t = p.measure(app)
+			t = p.measure(e.app.Statistic)
 		}
 		if t > finish.time {
 			*slowest, finish.time, finish.input = p, t, first
@@ -126,19 +112,19 @@ func (e *Estimator) join(slowest *passage, app *dataflow.App, id int, at *statio
 		first += senders
 	}
 	slowest.spacing, slowest.siblingSpacing = at.spacing, at.spacing // Merged inputs keep no spacing of their own.
-	e.finishes[id-app.First] = finish
+	e.finishes[id] = finish
 }
 
 // depart sets a passage to how a stream's events leave its sender, whose stage is known.
-func (e *Estimator) depart(p *passage, app *dataflow.App, i int) {
+func (e *Estimator) depart(p *passage, i int) {
 	// A periodic source's gaps are from 0.9 to 1.1 periods. The shorter half, which
 	// alone can make an event wait, has this mean.
 	const shortGap = 0.95
-	in := &e.graph.Streams[i]
+	in := &e.app.Streams[i]
 	if in.FromSource() {
 		*p = passage{spacing: latency.Seconds(shortGap * in.Period)}
 	} else {
-		*p = e.stages[e.stages[in.From-app.First].leader].passage
+		*p = e.stages[e.stages[in.From].leader].passage
 	}
 	if in.Ratio > 1 {
 		p.spacing, p.siblingSpacing = p.spacing/latency.Seconds(in.Ratio), 0

@@ -44,7 +44,7 @@ func sceneOf(s *placement.State, apps []placement.ApplicationID) (scene, error) 
 	}
 	var err error
 	c.problem, err = p.Derive(func(d *placement.Draft) {
-		d.KeepReplicas()
+		d.KeepSettings()
 		for app := range p.Applications() {
 			if _, needed := slices.BinarySearch(cast, app); !needed {
 				d.TakeDown(d.Applications[app].Name, errOffStage)

@@ -2,6 +2,7 @@ package load
 
 import (
 	"github.com/edgesched/edgesched/placement/internal/dataflow"
+	"github.com/edgesched/edgesched/placement/internal/hardware"
 	"github.com/edgesched/edgesched/placement/internal/nano"
 	"github.com/edgesched/edgesched/power"
 	"github.com/edgesched/edgesched/topology"
@@ -29,64 +30,82 @@ func (l *Ledger) Total() *Account {
 }
 
 func (l *Ledger) settle() {
-	const mostExcess = 1e7 // keeps the total in range
-	for _, h := range l.stale {
-		load, watts := &l.loads[h], l.Power(h) // First, in case the power model panics.
-		l.total.add(&load.account, -1)
-		load.account, load.stale = Account{Power: nano.Of(watts), Congestion: load.congestion}, false
-		if excess := l.Excess(h); excess > 0 {
-			load.account.Excess = nano.Of(min(excess, mostExcess))
+	for _, id := range l.stale {
+		if id < len(l.Hosts) {
+			l.settleHost(topology.HostID(id))
 		}
-		if load.Tenants > 0 {
-			load.account.Rent = l.Hosts[h].Rent
-		}
-		if l.Queueing {
-			load.account.Congestion.Add(nano.CongestionAt(l.Offered(h)), 1)
-		}
-		l.total.add(&load.account, 1)
+		l.loads[id].stale = false
 	}
 	l.stale = l.stale[:0]
 }
 
-// Power returns the draw of a host.
-func (l *Ledger) Power(host topology.HostID) power.Watts {
-	if l.loads[host].Tenants == 0 {
+func (l *Ledger) settleHost(id topology.HostID) {
+	const mostExcess = 1e7                                       // keeps the total in range
+	host, load, watts := &l.Hosts[id], &l.loads[id], l.Power(id) // First, in case the power model panics.
+	l.total.add(&load.account, -1)
+	load.account = Account{Power: nano.Of(watts)}
+	if excess := l.Excess(id); excess > 0 {
+		load.account.Excess = nano.Of(min(excess, mostExcess))
+	}
+	if load.operators > 0 || host.Bought {
+		load.account.Rent = host.Rent
+	}
+	if l.Queueing {
+		for p := range host.Processors {
+			load.account.Congestion.Add(l.loads[p.ID].congestion, 1)
+			load.account.Congestion.Add(nano.CongestionAt(l.Offered(p)), 1)
+		}
+	}
+	l.total.add(&load.account, 1)
+}
+
+// Power returns the draw of a host and its accelerators.
+func (l *Ledger) Power(host topology.HostID) (watts power.Watts) {
+	if l.loads[host].operators == 0 {
 		return l.EmptyPower(host)
 	}
-	return l.Hosts[host].Power.Power(l.Busy(host))
-}
-
-// EmptyPower returns the draw of a host that has no operators.
-func (s *Setting) EmptyPower(host topology.HostID) power.Watts {
-	if s.SwitchOff {
-		return 0
+	for p := range l.Hosts[host].Processors {
+		watts += p.Power.Power(l.Busy(p))
 	}
-	return s.Hosts[host].Power.Power(0)
+	return watts
 }
 
-// Busy returns the share of the time that a host works, by Equation 2 and at most 1.
-func (l *Ledger) Busy(host topology.HostID) float64 {
-	return nano.Lesser(1, power.Utilization(topology.MIPS(l.loads[host].CPU.Float()), l.Hosts[host].CPU))
+// EmptyPower returns the draw of a host that has no operators. One that is only on offer has none.
+func (t *Terms) EmptyPower(host topology.HostID) (watts power.Watts) {
+	if h := &t.Hosts[host]; !t.SwitchOff && (h.Rent == 0 || h.Bought) {
+		for p := range h.Processors {
+			watts += p.Power.Power(0)
+		}
+	}
+	return watts
 }
 
-// Offered returns what a host is offered over what it can serve, in full batches.
-func (l *Ledger) Offered(host topology.HostID) nano.N {
-	load := &l.loads[host]
-	return nano.Utilization((load.CPU - load.slack).Float() / float64(l.Hosts[host].CPU))
+// Busy returns the share of the time that a processor works, by Equation 2 and at most 1.
+func (l *Ledger) Busy(p *hardware.Processor) float64 {
+	return nano.Lesser(1, power.Utilization(topology.MIPS(l.loads[p.ID].CPU.Float()), p.CPU))
 }
 
-// Overloads reports whether an operator, or its host, is offered all that it can serve.
-func (l *Ledger) Overloads(op *dataflow.Operator, host topology.HostID) bool {
-	return l.Offered(host) >= nano.One || l.loads[host].congestion.Queues > 0 && op.Utilization(&l.Hosts[host]) >= nano.One
+// Offered returns what a processor is offered over what it can serve, in full batches.
+func (l *Ledger) Offered(p *hardware.Processor) nano.N {
+	load := &l.loads[p.ID]
+	return nano.Utilization((load.CPU - load.slack).Float() / float64(p.CPU))
 }
 
-// With returns the CPU and the memory in use on a host with an operator on it.
-func (l *Ledger) With(id int, h topology.HostID) (nano.N, topology.Bytes) {
-	load, op, host := &l.loads[h], &l.Operators[id], &l.Hosts[h]
+// Overloads reports whether an operator, or its processor, is offered all that it can serve.
+func (l *Ledger) Overloads(op *dataflow.Operator, host *hardware.Host) bool {
+	_, p := op.On(host)
+	return l.Offered(p) >= nano.One || l.loads[p.ID].congestion.Queues > 0 && op.Utilization(host) >= nano.One
+}
+
+// With returns the processor that an operator takes on a host, and the CPU and the memory in use with it there.
+func (l *Ledger) With(id int, h topology.HostID) (*hardware.Processor, nano.N, topology.Bytes) {
+	op := l.Operators[id]
+	effort, p := op.On(&l.Hosts[h])
+	load := &l.loads[p.ID]
 	if l.HostOf[id] == h {
-		return load.CPU, load.Memory
+		return p, load.CPU, load.Memory
 	}
-	return load.CPU + op.On(host).Demand(host), load.Memory + op.Memory
+	return p, load.CPU + effort.Demand(p), load.Memory + op.Memory
 }
 
 // Scarce returns the first of an operator's claims that a host cannot meet, or nil.
@@ -113,17 +132,19 @@ func (l *Ledger) Spare(op int, h topology.HostID, c dataflow.Claim) int {
 // Excess is placement.State.Excess.
 func (l *Ledger) Excess(host topology.HostID) float64 {
 	const least = 0.2 // Any excess counts for this much, or slight ones would never be mended.
-	load, h := &l.loads[host], &l.Hosts[host]
-	excess := float64(load.breaches)
-	if load.CPU > h.CPULimit {
-		excess += least + float64(load.CPU-h.CPULimit)/l.TypicalCPU
-	}
-	if load.Memory > h.MemoryLimit {
-		excess += least + float64(load.Memory-h.MemoryLimit)/l.TypicalMemory
+	excess := float64(l.loads[host].breaches)
+	for p := range l.Hosts[host].Processors {
+		load := &l.loads[p.ID]
+		if load.CPU > p.CPULimit {
+			excess += least + float64(load.CPU-p.CPULimit)/l.TypicalCPU
+		}
+		if load.Memory > p.MemoryLimit {
+			excess += least + float64(load.Memory-p.MemoryLimit)/l.TypicalMemory
+		}
 	}
 	for i := int(host) * l.Resources; i < int(host+1)*l.Resources; i++ {
 		if taken, stock := l.taken[i], l.Stock[i]; taken > stock {
-			excess += least + float64(load.Tenants)*float64(taken-stock)/float64(taken)
+			excess += least + float64(l.Tenants(host))*float64(taken-stock)/float64(taken)
 		}
 	}
 	return excess

@@ -21,6 +21,9 @@ type Work struct {
 // mostWork keeps one stream's part in range. Sums may wrap around, but only on an overloaded lane, where they are not read.
 const mostWork = 1e9
 
+// mostFees does the same for what one stream pays by the hour.
+const mostFees = 1e6
+
 // UseOf returns a stream's part in the utilization of a lane, given the time of one event there.
 func UseOf(s *dataflow.Stream, each latency.Seconds) nano.N {
 	return nano.Utilization(s.Rate * float64(each))
@@ -43,12 +46,13 @@ func (t *Traffic) carry(s *dataflow.Stream, route *topology.Route, sign nano.N) 
 	for link := range route.Links() {
 		flows[link] += int32(sign)
 	}
-	if t.net.Energy != nil {
-		var energy topology.BitEnergy
-		for link := range route.Links() {
-			energy += t.net.Energy[link]
+	if t.net.Costs != nil {
+		var all hardware.Cost
+		for lane := range route.Lanes() {
+			all.Energy, all.Fee = all.Energy+t.net.Costs[lane].Energy, all.Fee+t.net.Costs[lane].Fee
 		}
-		t.Power += sign * nano.Of(min(energy.Power(s.Offers()), hardware.MaxPower))
+		t.Power += sign * nano.Of(min(all.Energy.Power(s.Offers()), hardware.MaxPower))
+		t.Fees += sign * nano.Of(min(all.Fee.Price(s.Offers()), mostFees))
 	}
 	if t.use != nil {
 		t.loadLanes(s, route, sign)
@@ -91,9 +95,18 @@ func (t *Traffic) updateUse() {
 		return
 	}
 	t.use = make([]nano.N, len(t.net.Bandwidth))
-	for i, route := range t.Routes {
-		if route != nil {
-			t.loadLanes(&t.graph.Streams[i], route, 1)
+	for s, route := range t.Routed {
+		t.loadLanes(s, route, 1)
+	}
+}
+
+// Routed yields the streams that have a route.
+func (t *Traffic) Routed(yield func(*dataflow.Stream, *topology.Route) bool) {
+	for _, app := range t.graph.Apps {
+		for i, route := range t.Routes[app.FirstStream:][:len(app.Streams)] {
+			if route != nil && !yield(&app.Streams[i], route) {
+				return
+			}
 		}
 	}
 }

@@ -23,29 +23,31 @@ type Traffic struct {
 
 	Flows []int32  // by link: the routes that cross it
 	Power nano.N   // of all links
+	Fees  nano.N   // by the hour
 	use   []nano.N // by lane; nil until needed, which the paper's model does not
 	// Only under a QueueModel:
 	Work       []Work // by lane
 	Congestion nano.Congestion
 
-	// version names the present flows, so that a sight can tell if they have
+	// version names the present flows, so that a survey can tell if they have
 	// changed. A change takes the next unused name, and undoing puts back the old one.
 	version, lastVersion uint64
-	sight                *sight
+	survey               *survey
 
 	trials int // the depth of nested trials
 	old    []oldRoute
 }
 
 type oldRoute struct {
-	stream int
+	stream *dataflow.Stream
+	index  int
 	route  *topology.Route
 }
 
 // New returns the traffic of operators that have no hosts yet.
 func New(net *hardware.Network, graph *dataflow.Graph, hostOf []topology.HostID) Traffic {
 	t := Traffic{
-		net: net, graph: graph, hostOf: hostOf, Routes: make([]*topology.Route, len(graph.Streams)),
+		net: net, graph: graph, hostOf: hostOf, Routes: make([]*topology.Route, graph.Streams),
 		unrouted: make([]int, 0, len(hostOf)), Flows: make([]int32, net.Top.NumLinks()),
 	}
 	if net.Queueing {
@@ -57,7 +59,7 @@ func New(net *hardware.Network, graph *dataflow.Graph, hostOf []topology.HostID)
 // Clone returns an independent copy that follows a copy of the hosts. No trial extends to it.
 func (t *Traffic) Clone(hostOf []topology.HostID) Traffic {
 	c := *t
-	c.hostOf, c.sight, c.trials, c.old = hostOf, nil, 0, nil
+	c.hostOf, c.survey, c.trials, c.old = hostOf, nil, 0, nil
 	c.Routes, c.unrouted, c.Flows = slices.Clone(t.Routes), slices.Clone(t.unrouted), slices.Clone(t.Flows)
 	c.use, c.Work = slices.Clone(t.use), slices.Clone(t.Work)
 	return c
@@ -79,50 +81,62 @@ func (t *Traffic) Update() {
 }
 
 func (t *Traffic) reroute() {
-	streams := t.graph.Streams
 	for _, op := range t.unrouted {
+		app := t.graph.SlotOf(op)
+		hosts := t.hostOf[app.First:]
 		for _, i := range t.graph.Operators[op].Touching {
-			s := &streams[i]
-			route := t.Find(s.From, s.Source, s.To)
-			if route == t.Routes[i] {
+			s, index := &app.Streams[i], app.FirstStream+i
+			route := t.Find(t.At(hosts, s.From, s.Source), t.At(hosts, s.To, s.Source))
+			if route == t.Routes[index] {
 				continue
 			}
 			if t.trials > 0 {
-				t.old = append(t.old, oldRoute{i, t.Routes[i]})
+				t.old = append(t.old, oldRoute{s, index, t.Routes[index]})
 			}
-			t.setRoute(i, route)
+			t.setRoute(s, index, route)
 		}
 	}
 	t.unrouted = t.unrouted[:0]
 }
 
-// Origin returns the switch of a stream's sender, which is an operator or, if that is negative, a source.
-func (t *Traffic) Origin(sender int, source topology.SwitchID) (at topology.SwitchID, known bool) {
-	if sender < 0 {
-		return source, true
+// Unknown is the switch of an operator that has no host.
+const Unknown topology.SwitchID = -1
+
+// At returns the switch at one end of a stream: that of an operator among some hosts or, if
+// that is negative, the source's.
+func (t *Traffic) At(hosts []topology.HostID, op int, source topology.SwitchID) topology.SwitchID {
+	if op < 0 {
+		return source
 	}
-	if host := t.hostOf[sender]; host != hardware.Nowhere {
-		return t.net.Hosts[host].At, true
+	if host := hosts[op]; host != hardware.Nowhere {
+		return t.net.Hosts[host].At
 	}
-	return 0, false
+	return Unknown
 }
 
-// Find returns the route from a sender to an operator, or nil unless both are placed and connected.
-func (t *Traffic) Find(sender int, source topology.SwitchID, receiver int) *topology.Route {
-	from, known := t.Origin(sender, source)
-	if host := t.hostOf[receiver]; known && host != hardware.Nowhere {
-		return t.net.Top.Route(from, t.net.Hosts[host].At)
+// Find returns the route between two ends, or nil unless both are known and connected.
+func (t *Traffic) Find(from, to topology.SwitchID) *topology.Route {
+	if from == Unknown || to == Unknown {
+		return nil
 	}
-	return nil
+	return t.net.Top.Route(from, to)
 }
 
-func (t *Traffic) setRoute(stream int, route *topology.Route) {
-	if was := t.Routes[stream]; was != nil && was.Hops() > 0 {
-		t.carry(&t.graph.Streams[stream], was, -1)
+func (t *Traffic) setRoute(s *dataflow.Stream, index int, route *topology.Route) {
+	if was := t.Routes[index]; was != nil && was.Hops() > 0 {
+		t.carry(s, was, -1)
 	}
-	t.Routes[stream] = route
+	t.Routes[index] = route
 	if route != nil && route.Hops() > 0 {
-		t.carry(&t.graph.Streams[stream], route, 1)
+		t.carry(s, route, 1)
+	}
+}
+
+// Renumber follows a graph in which an application that had no routes has been replaced by one with so many streams.
+func (t *Traffic) Renumber(graph *dataflow.Graph, hostOf []topology.HostID, was dataflow.Slot, streams int) {
+	t.graph, t.hostOf = graph, hostOf
+	if streams != len(was.Streams) {
+		t.Routes = slices.Replace(t.Routes, was.FirstStream, was.FirstStream+len(was.Streams), make([]*topology.Route, streams)...)
 	}
 }
 
@@ -144,7 +158,7 @@ func (t *Traffic) End(m Mark, keep bool) {
 	t.trials--
 	if !keep {
 		for _, o := range slices.Backward(t.old[m.routes:]) {
-			t.setRoute(o.stream, o.route)
+			t.setRoute(o.stream, o.index, o.route)
 		}
 		t.version, t.unrouted = m.version, t.unrouted[:0]
 	}

@@ -53,9 +53,9 @@ func Example() {
 	problem, assignments := camera()
 
 	history, err := simulate.Play(ctx, problem, assignments, &simulate.Timeline{
-		Changes: map[time.Duration][]simulate.Change{
-			time.Minute:     {simulate.FailHost("pole")},
-			3 * time.Minute: {simulate.RestoreHost("pole")},
+		Changes: map[time.Duration][]placement.Change{
+			time.Minute:     {placement.FailHost("pole")},
+			3 * time.Minute: {placement.RestoreHost("pole")},
 		},
 		Controller: control.Replacer{},
 	})
@@ -67,9 +67,9 @@ func Example() {
 }
 
 func TestReplacer(t *testing.T) {
-	type changes = map[time.Duration][]simulate.Change
-	rush := changes{0: {simulate.ScaleRates("camera", 2.3)}, 20 * time.Second: {simulate.ScaleRates("camera", 1)}}
-	long := changes{0: {simulate.ScaleRates("camera", 2.3)}}
+	type changes = map[time.Duration][]placement.Change
+	rush := changes{0: {placement.ScaleRates("camera", 2.3)}, 20 * time.Second: {placement.ScaleRates("camera", 1)}}
+	long := changes{0: {placement.ScaleRates("camera", 2.3)}}
 	// Each rush comes just when the calm before it has moved the camera back.
 	waves := changes{}
 	for at := time.Duration(0); at < 12*time.Minute; at += 2 * time.Minute {
@@ -101,23 +101,23 @@ func TestReplacer(t *testing.T) {
 		},
 		{name: "a rush that is shorter than the pause", changes: rush, memory: 8e9},
 		{name: "a rush that outlasts it", changes: long, memory: 4e9, minutes: 6, want: []string{"3m30s camera to rack"}},
-		{name: "a rise within the SLA", changes: changes{0: {simulate.ScaleRates("camera", 1.5)}}},
+		{name: "a rise within the SLA", changes: changes{0: {placement.ScaleRates("camera", 1.5)}}},
 		{
 			name: "a calm that leaves no margin", minutes: 3, margin: 0.3, want: []string{"10s camera to rack"},
-			changes: changes{0: rush[0], 20 * time.Second: {simulate.ScaleRates("camera", 1.2)}},
+			changes: changes{0: rush[0], 20 * time.Second: {placement.ScaleRates("camera", 1.2)}},
 		},
 		{
 			name: "no room for the margin", margin: 0.3, want: []string{"10s camera to rack"},
-			changes: changes{0: {simulate.ScaleRates("camera", 7)}},
+			changes: changes{0: {placement.ScaleRates("camera", 7)}},
 		},
-		{name: "an arrival that switches the rack on", changes: changes{0: {simulate.Deploy(app("new", 1e6))}}, want: []string{"10s camera to rack"}},
-		{name: "an arrival, and a pause that the pole's power is not worth", changes: changes{0: {simulate.Deploy(app("new", 1e6))}}, memory: 1e9},
-		{name: "a new replica that must be apart", changes: changes{0: {simulate.Deploy(pair)}}, want: []string{"10s camera to rack"}},
-		{name: "no room for what runs", changes: changes{0: {simulate.ScaleRates("camera", 20)}}, want: []string{"camera fails"}},
-		{name: "a new rule", changes: changes{0: {simulate.Deploy(choosy)}}, want: []string{"10s camera to rack"}},
-		{name: "no hosts", changes: changes{0: {simulate.FailHost("pole"), simulate.FailHost("rack")}}, want: []string{"camera fails"}},
+		{name: "an arrival that switches the rack on", changes: changes{0: {placement.Deploy(app("new", 1e6))}}, want: []string{"10s camera to rack"}},
+		{name: "an arrival, and a pause that the pole's power is not worth", changes: changes{0: {placement.Deploy(app("new", 1e6))}}, memory: 1e9},
+		{name: "a new replica that must be apart", changes: changes{0: {placement.Deploy(pair)}}, want: []string{"10s camera to rack"}},
+		{name: "no room for what runs", changes: changes{0: {placement.ScaleRates("camera", 20)}}, want: []string{"camera fails"}},
+		{name: "a new rule", changes: changes{0: {placement.Deploy(choosy)}}, want: []string{"10s camera to rack"}},
+		{name: "no hosts", changes: changes{0: {placement.FailHost("pole"), placement.FailHost("rack")}}, want: []string{"camera fails"}},
 		{
-			name: "an arrival that does not fit holds up no failover", changes: changes{0: {simulate.Deploy(app("big", 20e9)), simulate.FailHost("pole")}},
+			name: "an arrival that does not fit holds up no failover", changes: changes{0: {placement.Deploy(app("big", 20e9)), placement.FailHost("pole")}},
 			want: []string{"10s camera to rack", "big fails"},
 		},
 	} {

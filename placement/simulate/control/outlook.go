@@ -28,7 +28,7 @@ const leastHorizon = 2 * time.Minute
 
 func newOutlook(p *placement.Problem, assignments []placement.Assignment, past record) (*outlook, error) {
 	bare, err := p.Derive(func(d *placement.Draft) {
-		d.KeepReplicas()
+		d.KeepSettings()
 		d.Options.Margin = placement.Margin{}
 		for app := range p.Applications() {
 			d.TakeDown(d.Applications[app].Name, p.Down(app))
@@ -40,7 +40,7 @@ func newOutlook(p *placement.Problem, assignments []placement.Assignment, past r
 	o := &outlook{present: bare.Carry(assignments), atMargin: p.Carry(assignments), past: past}
 	evidence := past.evidence()
 	for app := range p.Applications() {
-		e, horizon := evidence[p.Application(app).Name], leastHorizon
+		e, horizon := evidence[p.Name(app)], leastHorizon
 		if e != nil {
 			horizon += e.brokenFor
 		}
@@ -49,7 +49,7 @@ func newOutlook(p *placement.Problem, assignments []placement.Assignment, past r
 	o.correct(o.present)
 	o.correct(o.atMargin)
 	o.alarmed = slices.ContainsFunc(o.running(), func(app placement.ApplicationID) bool {
-		e := evidence[p.Application(app).Name]
+		e := evidence[p.Name(app)]
 		return e != nil && e.justBroke && o.present.Latency(app) > p.SLA(app)
 	})
 	return o, nil
@@ -102,7 +102,7 @@ func (o *outlook) running() []placement.ApplicationID {
 func (o *outlook) homeless() (names []string) {
 	for _, app := range o.running() {
 		if len(slices.Collect(o.present.Unplaced(app))) > 0 {
-			names = append(names, o.present.Problem().Application(app).Name)
+			names = append(names, o.present.Problem().Name(app))
 		}
 	}
 	return names

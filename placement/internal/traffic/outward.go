@@ -13,54 +13,54 @@ import (
 // Without other streams, Least is left unlimited and Most is exact. A QueueModel has no use for them.
 type ShareRange struct{ Least, Most topology.BitRate }
 
-// A Sighting is a host at the end of a route.
-type Sighting struct {
+// A Destination is a host at the end of a route.
+type Destination struct {
 	Host, Hops int32
 	Delay      time.Duration
 	Share      ShareRange
 }
 
-// A viewpoint is all that sightings depend on.
-type viewpoint struct {
+// A departure is all that destinations depend on.
+type departure struct {
 	from     topology.SwitchID
 	ownFlows int32  // the streams that placing the operator would route
 	version  uint64 // of the traffic
 }
 
-// A sight is the last look outward. The next operator of a chain often has the
-// same viewpoint, since one that joins its upstream neighbor changes no traffic.
-type sight struct {
-	viewpoint
-	sightings []Sighting
-	complete  bool
-	shares    []ShareRange // scratch, by switch
+// A survey is the last look outward. The next operator of a chain often has the
+// same departure, since one that joins its upstream neighbor changes no traffic.
+type survey struct {
+	departure
+	destinations []Destination
+	complete     bool
+	shares       []ShareRange // scratch, by switch
 }
 
 // LookOutward yields the hosts that a switch reaches, nearest first.
-func (t *Traffic) LookOutward(from topology.SwitchID, ownFlows int32, yield func(*Sighting) bool) {
+func (t *Traffic) LookOutward(from topology.SwitchID, ownFlows int32, yield func(*Destination) bool) {
 	t.Update()
-	// The sight is checked out, in case the loop looks outward itself.
-	v := t.sight
-	t.sight = nil
+	// The survey is checked out, in case the loop looks outward itself.
+	v := t.survey
+	t.survey = nil
 	if v == nil {
-		v = &sight{shares: make([]ShareRange, t.net.Top.NumSwitches())}
+		v = &survey{shares: make([]ShareRange, t.net.Top.NumSwitches())}
 	}
-	if here := (viewpoint{from, ownFlows, t.version}); !v.complete || v.viewpoint != here {
-		v.viewpoint = here
-		v.complete = t.survey(v, yield)
+	if here := (departure{from, ownFlows, t.version}); !v.complete || v.departure != here {
+		v.departure = here
+		v.complete = t.explore(v, yield)
 	} else {
-		for i := 0; i < len(v.sightings) && yield(&v.sightings[i]); {
+		for i := 0; i < len(v.destinations) && yield(&v.destinations[i]); {
 			i++
 		}
 	}
-	t.sight = v
+	t.survey = v
 }
 
-// survey carries Ω down the tree of routes, so that none is traced. It reports
+// explore carries Ω down the tree of routes, so that none is traced. It reports
 // whether it came to the end.
-func (t *Traffic) survey(v *sight, yield func(*Sighting) bool) bool {
+func (t *Traffic) explore(v *survey, yield func(*Destination) bool) bool {
 	top, shares, unlimited := t.net.Top, v.shares, topology.BitRate(math.Inf(1))
-	v.sightings = v.sightings[:0]
+	v.destinations = v.destinations[:0]
 	for at := range top.Outward(v.from) {
 		share := ShareRange{unlimited, unlimited}
 		if at.Hops > 0 {
@@ -74,8 +74,8 @@ func (t *Traffic) survey(v *sight, yield func(*Sighting) bool) bool {
 		}
 		shares[at.Switch] = share
 		for host := range top.HostsAt(at.Switch) {
-			v.sightings = append(v.sightings, Sighting{int32(host), int32(at.Hops), at.Delay, share})
-			if !yield(&v.sightings[len(v.sightings)-1]) {
+			v.destinations = append(v.destinations, Destination{int32(host), int32(at.Hops), at.Delay, share})
+			if !yield(&v.destinations[len(v.destinations)-1]) {
 				return false
 			}
 			t.Update() // The loop may have moved an operator and back.

@@ -9,16 +9,16 @@ import (
 	"github.com/edgesched/edgesched/topology"
 )
 
-// tolls are the prices of moves. The zero value charges nothing.
-type tolls struct {
+// movePrices are the prices of moves. The zero value charges nothing.
+type movePrices struct {
 	flat    power.Watts
 	pricer  MovePricer
 	dearest power.Watts           // of the moves to a host nearby; walks scale their penalties by it
 	refused atomic.Pointer[error] // the pricer's answer, if one was no price
 }
 
-func newTolls(sp *space, home layout, o ReplaceOptions) *tolls {
-	t := &tolls{flat: o.MovePrice, pricer: o.MovePricer, dearest: o.MovePrice}
+func newMovePrices(sp *space, home layout, o ReplaceOptions) *movePrices {
+	t := &movePrices{flat: o.MovePrice, pricer: o.MovePricer, dearest: o.MovePrice}
 	for op, from := range home {
 		if from == nowhere || t.pricer == nil {
 			continue
@@ -32,7 +32,7 @@ func newTolls(sp *space, home layout, o ReplaceOptions) *tolls {
 	return t
 }
 
-func (t *tolls) of(op placement.OperatorID, from, to topology.HostID) power.Watts {
+func (t *movePrices) of(op placement.OperatorID, from, to topology.HostID) power.Watts {
 	if t.pricer == nil {
 		return t.flat
 	}
@@ -44,9 +44,9 @@ func (t *tolls) of(op placement.OperatorID, from, to topology.HostID) power.Watt
 	return t.flat + own
 }
 
-func (t *tolls) refuse(err error) { t.refused.CompareAndSwap(nil, &err) }
+func (t *movePrices) refuse(err error) { t.refused.CompareAndSwap(nil, &err) }
 
-func (t *tolls) fault() error {
+func (t *movePrices) fault() error {
 	if err := t.refused.Load(); err != nil {
 		return *err
 	}

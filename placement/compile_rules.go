@@ -20,6 +20,7 @@ type rules struct {
 	pin      topology.HostID
 	requires map[string]string
 	labeled  []bool // by host: it has those labels; nil if there are none
+	runsOn   []bool // by class of host; nil unless it needs an accelerator
 	allow    func(topology.Host) bool
 	apart    *group
 	claims   []dataflow.Claim
@@ -28,7 +29,7 @@ type rules struct {
 // A group is operators that must be apart.
 type group struct {
 	name    string
-	members []OperatorID
+	members []int // as indices in their application
 }
 
 // forbid returns the first rule against a host that does not depend on other operators.
@@ -40,6 +41,8 @@ func (r *rules) forbid(p *Problem, h topology.HostID) obstacle {
 		return unreachable
 	case r.labeled != nil && !r.labeled[h]:
 		return unlabeled
+	case r.runsOn != nil && !r.runsOn[p.net.Hosts[h].Class]:
+		return noAccelerator
 	case r.allow != nil && !r.allow(p.top.Host(h)), p.options.Allow != nil && !p.options.Allow(r.application, r.operator, p.top.Host(h)):
 		return ruledOut
 	}
@@ -52,10 +55,10 @@ func (op *Operator) ownRules() ReplicaRules {
 }
 
 // compileRules returns nil for an operator that may run wherever there is room.
-func (c *compiler) compileRules(spec *ReplicaRules, anchor topology.SwitchID) *rules {
+func (c *compiler) compileRules(op *Operator, spec *ReplicaRules, anchor topology.SwitchID) *rules {
 	p := c.p
 	if spec.Pin == "" && spec.Apart == "" && len(spec.Requires) == 0 && len(spec.Resources) == 0 && spec.Allow == nil &&
-		p.options.Allow == nil && p.net.ReachesAllHosts(anchor) {
+		op.Accelerator == "" && op.Shared == "" && p.options.Allow == nil && p.net.ReachesAllHosts(anchor) {
 		return nil
 	}
 	r := &rules{application: c.Name, operator: spec.Operator, anchor: anchor, requires: spec.Requires, allow: spec.Allow}
@@ -66,7 +69,11 @@ func (c *compiler) compileRules(spec *ReplicaRules, anchor topology.SwitchID) *r
 	if len(spec.Requires) > 0 {
 		r.labeled = c.hostsWith(spec.Requires)
 	}
-	for _, name := range slices.Sorted(maps.Keys(spec.Resources)) {
+	for i := 0; op.Accelerator != "" && i < len(p.net.Classes); i++ {
+		_, runs := op.effortOn(p.net.Classes[i], Setting{}, 0)
+		r.runsOn = append(r.runsOn, runs)
+	}
+	for _, name := range sortedKeys(spec.Resources) {
 		if amount := spec.Resources[name]; amount > 0 {
 			if !slices.Contains(p.resources, name) {
 				p.resources = append(p.resources, name)
@@ -88,60 +95,45 @@ func (c *compiler) compileRules(spec *ReplicaRules, anchor topology.SwitchID) *r
 
 // hostsWith returns, by host, whether it has some labels.
 func (b *build) hostsWith(labels map[string]string) []bool {
-	if b.labeled[fmt.Sprint(labels)] == nil {
-		has := make([]bool, b.top.NumHosts())
-		for h := range b.top.Hosts() {
-			has[h] = missingLabel(labels, b.top.Host(h)) == ""
-		}
-		b.labeled[fmt.Sprint(labels)] = has
+	key := fmt.Sprintf("%q", labels)
+	if b.labeled == nil {
+		b.labeled = map[string][]bool{}
 	}
-	return b.labeled[fmt.Sprint(labels)]
+	if b.labeled[key] == nil {
+		b.labeled[key] = make([]bool, b.top.NumHosts())
+		for h := range b.top.Hosts() {
+			b.labeled[key][h] = missingLabel(labels, b.top.Host(h)) == ""
+		}
+	}
+	return b.labeled[key]
 }
 
 // missingLabel returns the first of some labels that a host lacks, as name=value, or "".
-func missingLabel(requires map[string]string, host topology.Host) string {
+func missingLabel(requires map[string]string, host topology.Host) (first string) {
 	for name, value := range requires {
-		if has, ok := host.Labels[name]; !ok || has != value {
-			return name + "=" + value
+		if has, ok := host.Labels[name]; (!ok || has != value) && (first == "" || name+"="+value < first) {
+			first = name + "=" + value
 		}
 	}
-	return ""
-}
-
-// stock returns how much a host has of one of the problem's resources.
-func (p *Problem) stock(host topology.HostID, resource int) int {
-	amount := p.top.Host(host).Resources[p.resources[resource]]
-	return amount
+	return first
 }
 
 func (c *compiler) checkPin(it item, pin string) {
-	if pin == "" {
-		return
-	}
-	if _, known := c.p.top.FindHost(pin); !known {
-		c.strand("%v: pinned to the unknown host %q", it, pin)
+	if _, known := c.top.FindHost(pin); pin != "" && !known {
+		c.need(func(h topology.Host) bool { return h.Name == pin }, "%v: pinned to the unknown host %q", it, pin)
 	}
 }
 
 func (c *compiler) checkNeeds(it item, requires map[string]string, resources map[string]int) {
-	someHost := func(has func(topology.Host) bool) bool {
-		for h := range c.p.top.Hosts() {
-			if has(c.p.top.Host(h)) {
-				return true
-			}
-		}
-		return false
+	for _, name := range sortedKeys(requires) {
+		c.need(func(h topology.Host) bool { has, ok := h.Labels[name]; return ok && has == requires[name] },
+			"%v: it requires the label %q, which no host has", it, name+"="+requires[name])
 	}
-	for name, value := range requires {
-		if !someHost(func(h topology.Host) bool { has, ok := h.Labels[name]; return ok && has == value }) {
-			c.strand("%v: it requires the label %q, which no host has", it, name+"="+value)
-		}
-	}
-	for name, amount := range resources {
-		if amount < 0 || float64(amount) > maxClaim {
+	for _, name := range sortedKeys(resources) {
+		if amount := resources[name]; amount < 0 || float64(amount) > maxClaim {
 			c.fault("%v: %d of the resource %q is not from 0 to %g", it, amount, name, maxClaim)
-		} else if !someHost(func(h topology.Host) bool { _, ok := h.Resources[name]; return ok }) {
-			c.strand("%v: it takes the resource %q, which no host has", it, name)
+		} else {
+			c.need(func(h topology.Host) bool { _, ok := h.Resources[name]; return ok }, "%v: it takes the resource %q, which no host has", it, name)
 		}
 	}
 }
@@ -162,8 +154,10 @@ func (c *compiler) checkReplicaRules() {
 		case !known:
 			c.fault("%v: there is no such operator", it)
 		// A derived problem may have fewer replicas than the rules were made for.
-		case r.Replica < 1 || r.Replica > max(1, c.Operators[index].Replicas) && c.Operators[index].Replicas != AutoReplicas && c.parent == nil:
+		case r.Replica < 1 || r.Replica > max(1, c.Operators[index].Replicas) && !c.Operators[index].isOpen() && c.parent == nil:
 			c.fault("%v: there is no such replica; they are numbered from 1", it)
+		case c.Operators[index].Shared != "" && (r.Absent || !maps.Equal(r.Resources, c.Operators[index].Resources)):
+			c.fault("%v: a shared operator's replicas are there for all who share it, with the same resources", it)
 		case c.singled[key] != nil:
 			c.fault("%v: they are given twice", it)
 		}
@@ -175,49 +169,68 @@ func (c *compiler) checkReplicaRules() {
 
 // checkGroups comes once the application's operators have been made.
 func (c *compiler) checkGroups() {
-	if c.groups == nil {
+	if c.groups == nil || c.parent != nil { // Once hosts have failed, the replicas that are left may still do.
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.groups)) {
 		if members, hosts := len(c.groups[name].members), c.top.NumHosts(); members > hosts {
-			c.strand("the group %q keeps %d operators apart, but there are only %d hosts", name, members, hosts)
+			c.fault("the group %q keeps %d operators apart, but there are only %d hosts", name, members, hosts)
 		}
 	}
 }
 
-// checkPins puts the pinned operators on their hosts. In a derived problem, it marks as down
-// the applications whose pins do not fit beside those before them, or that have no host left.
-func (b *build) checkPins() error {
+// checkPins puts the pinned operators on their hosts. In a derived problem it adds to down the
+// applications whose pins do not fit beside those before them, and reports whether it had to.
+func (b *build) checkPins(down []error) (settled bool, _ error) {
 	var faults []error
-	p := b.p
-	s := &State{p: p, loads: load.New(p.setting)}
-	for app := range p.Applications() {
-		before := len(faults)
-		for op := range p.Operators(app) {
-			if r := p.rules[op]; r != nil && r.pinned {
-				if why := s.obstacle(op, r.pin); why != nothing {
-					faults = append(faults, fmt.Errorf("%s does not fit its pin: %s", p.path(op), s.describe(why, op, r.pin)))
-				} else {
-					s.loads.Move(int(op), r.pin, 0, 0)
-				}
-			} else if b.parent != nil && !p.hasHostFor(r) {
-				faults = append(faults, fmt.Errorf("%s has no host left that its source reaches and that has its labels", p.path(op)))
+	p, settled := b.p, true
+	var s *State
+	for id, app := range p.apps {
+		before, first := len(faults), p.graph.Apps[id].First
+		for i, r := range app.rules {
+			if r == nil || !r.pinned || b.excerpt {
+				continue
+			}
+			if s == nil {
+				s = &State{p: p, loads: load.New(p.terms)}
+			}
+			op := OperatorID(first + i)
+			if why := s.obstacle(op, r.pin); why != nothing {
+				faults = append(faults, fmt.Errorf("%s does not fit its pin: %s", p.path(op), s.describe(why, op, r.pin)))
+			} else if s.loads.HostOf[op] == nowhere {
+				s.moveLoad(op, r.pin, 0, 0)
 			}
 		}
 		if b.parent != nil && len(faults) > before {
-			p.apps[app].down, faults = faults[before], faults[:before]
-			for op := range p.Operators(app) {
-				s.loads.Move(int(op), nowhere, 0, 0)
+			down[id], faults, settled = faults[before], faults[:before], false
+			for op := range p.Operators(ApplicationID(id)) {
+				s.moveLoad(op, nowhere, 0, 0)
 			}
 		}
 	}
-	return errors.Join(faults...)
+	return settled, errors.Join(faults...)
 }
 
-// hasHostFor leaves Allow out of it: what users rule out, placers report with its causes.
-func (p *Problem) hasHostFor(r *rules) bool {
-	for h := range p.top.Hosts() {
-		if r == nil || p.top.Connected(r.anchor, p.net.Hosts[h].At) && (r.labeled == nil || r.labeled[h]) {
+// checkHostsLeft leaves Allow out of it: what users rule out, placers report with its causes.
+func (c *compiler) checkHostsLeft() {
+	for i := range c.ReplicaRules {
+		own := &c.ReplicaRules[i]
+		index, _ := c.operator(own.Operator)
+		c.compileRules(&c.Operators[index], own, c.rates[len(c.Sources)+index].Anchor) // Its pin may be cut off.
+	}
+	for _, index := range c.order {
+		n := &c.rates[len(c.Sources)+index]
+		if c.singled[replicaKey{index, 0}] == nil && !c.hasHostFor(n.rules) {
+			c.down = fmt.Errorf("%s/%s has no host left that its source reaches and that has its labels and accelerator", c.Name, n.Name)
+			return
+		}
+	}
+}
+
+func (b *build) hasHostFor(r *rules) bool {
+	for id := range b.p.net.Hosts {
+		h := &b.p.net.Hosts[id]
+		if r == nil || r.pinned || b.top.Connected(r.anchor, h.At) && (r.labeled == nil || r.labeled[id]) && (r.runsOn == nil || r.runsOn[h.Class]) {
 			return true
 		}
 	}

@@ -53,7 +53,7 @@ func timeSpan(ctx context.Context, s *State, op OperatorID, candidates []Candida
 func maxPowers(top *topology.Topology) []float64 {
 	watts := make([]float64, top.NumHosts())
 	for host := range top.Hosts() {
-		watts[host] = float64(top.Host(host).Power.Power(1))
+		watts[host] = float64(top.Host(host).MaxPower())
 	}
 	return watts
 }

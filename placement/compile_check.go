@@ -2,7 +2,9 @@ package placement
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/topology"
@@ -40,13 +42,32 @@ func (c *compiler) fault(format string, args ...any) {
 	c.faults = append(c.faults, fmt.Errorf("application %q: %s", c.Name, fmt.Sprintf(format, args...)))
 }
 
-// strand reports that the network lacks what the application needs. In a new problem
-// that is likely a misspelling; in a derived one, something has failed.
+// strand reports that the network cannot serve the application. That is a mistake in a
+// new problem, and in a derived one the sign that something has failed.
 func (c *compiler) strand(format string, args ...any) {
 	if c.parent == nil {
 		c.fault(format, args...)
 	} else if c.down == nil {
 		c.down = fmt.Errorf("application %q: %s", c.Name, fmt.Sprintf(format, args...))
+	}
+}
+
+// everHad reports whether some host meets a condition, and whether one that has failed did.
+func (b *build) everHad(meets func(topology.Host) bool) (has, had bool) {
+	for h := range b.top.Hosts() {
+		if meets(b.top.Host(h)) {
+			return true, true
+		}
+	}
+	return false, slices.ContainsFunc(b.failures.hosts, func(f failed[topology.Host]) bool { return meets(f.part) })
+}
+
+// need checks that some host has what the application needs. If none ever had, that is a misspelling.
+func (c *compiler) need(meets func(topology.Host) bool, format string, args ...any) {
+	if has, had := c.everHad(meets); !had {
+		c.fault(format, args...)
+	} else if !has {
+		c.strand(format, args...)
 	}
 }
 
@@ -65,15 +86,12 @@ func (c *compiler) check() {
 	if c.SLA <= 0 {
 		c.fault("SLA %v is not positive", c.SLA)
 	}
-	if c.Percentile > 0 && c.Percentile < 1 {
-		c.fault("percentile %v is below 1; write %.6g for that share of the events", c.Percentile, 100*c.Percentile)
-	} else if !(c.Percentile >= 0 && c.Percentile < 100) {
-		c.fault("percentile %v is not between 0 and 100", c.Percentile)
-	}
+	c.checkPercentile("", c.Percentile)
 	if len(c.Operators) == 0 {
 		c.fault("it has no operators")
 		return
 	}
+	c.nodes = make(map[string]int, len(c.Sources)+len(c.Operators))
 	c.checkBuffer(item{}, c.Buffer)
 	for i := range c.Sources {
 		c.checkSource(i)
@@ -82,15 +100,18 @@ func (c *compiler) check() {
 		c.checkOperator(i)
 	}
 	c.checkReplicaRules()
-	switch {
-	case len(c.Streams) == 0 && len(c.Sources) > 0:
+	if len(c.Streams) == 0 && len(c.Sources) > 0 {
 		c.fault("it has no streams; placement.Chain makes those of a chain")
-	case c.before == nil:
+	} else {
 		c.connect()
-	default:
-		for i := range c.Streams {
-			c.checkStream(i)
-		}
+	}
+}
+
+func (c *compiler) checkPercentile(where string, percentile float64) {
+	if percentile > 0 && percentile < 1 {
+		c.fault("%spercentile %v is below 1; write %.6g for that share of the events", where, percentile, 100*percentile)
+	} else if !(percentile >= 0 && percentile < 100) {
+		c.fault("%spercentile %v is not between 0 and 100", where, percentile)
 	}
 }
 
@@ -106,8 +127,6 @@ func (c *compiler) checkSource(i int) {
 		c.fault("%v: its trace is empty; make one with NewTrace", it)
 	case s.Trace != nil && s.Periodic:
 		c.fault("%v: it is periodic and has a trace; give one", it)
-	case s.MeanRate() == 0:
-		c.fault("%v: its rate is zero; it must be positive", it)
 	}
 	c.checkAmount(it, "rate", s.Rate)
 	c.checkAmount(it, "event size", float64(s.EventSize))
@@ -122,15 +141,9 @@ func (c *compiler) checkOperator(i int) {
 	c.checkAmount(it, "memory", float64(op.Memory))
 	c.checkAmount(it, "selectivity", op.Selectivity)
 	c.checkAmount(it, "size ratio", op.SizeRatio)
-	if op.Replicas != AutoReplicas && (op.Replicas < 0 || op.Replicas > MaxReplicas) {
-		c.fault("%v: %d replicas is not from 1 to %d", it, op.Replicas, MaxReplicas)
-	}
 	c.checkNeeds(it, op.Requires, op.Resources)
-	for kind, work := range op.WorkOn {
-		c.checkAmount(it, fmt.Sprintf("work on %q", kind), work)
-		if _, known := c.p.net.Kinds[kind]; !known && c.parent == nil {
-			c.fault("%v: it has work on the kind %q, which no host is of", it, kind)
-		}
+	if op.variesByHost() {
+		c.checkKinds(it, op)
 	}
 	if !(op.Spread >= 0 && op.Spread <= maxSpread) {
 		c.fault("%v: spread %v is not from 0 to %d", it, op.Spread, maxSpread)
@@ -139,13 +152,77 @@ func (c *compiler) checkOperator(i int) {
 		c.fault("%v: hottest %v is not a share from 0 to below 1", it, op.Hottest)
 	}
 	c.checkHold(it, "window", op.Window)
-	if b := op.Batch; b.Count != 0 || b.Within != 0 || b.Work != 0 {
-		if b.Count < 1 || b.Count > maxBatch {
-			c.fault("%v: a batch's count of %d is not from 1 to %d", it, b.Count, maxBatch)
-		}
-		c.checkHold(it, "a batch's timeout", b.Within)
-		c.checkAmount(it, "a batch's work", b.Work)
+	c.checkSettings(it, op)
+	if op.SLA < 0 || op.SLA == 0 && op.Percentile != 0 {
+		c.fault("%v: its own SLA is %v; it must be positive", it, op.SLA)
+	} else if op.Percentile != 0 {
+		c.checkPercentile(it.String()+": ", op.Percentile)
 	}
+}
+
+// checkKinds checks the work that an operator has for kinds of host and of accelerator.
+func (c *compiler) checkKinds(it item, op *Operator) {
+	carries := func(kind string) func(topology.Host) bool {
+		return func(h topology.Host) bool {
+			return slices.ContainsFunc(h.Accelerators, func(a topology.Accelerator) bool { return a.Kind == kind })
+		}
+	}
+	if _, had := c.everHad(carries(op.Accelerator)); op.Accelerator != "" && !had {
+		c.fault("%v: it needs an accelerator of the kind %q, which no host has", it, op.Accelerator)
+	}
+	for _, works := range []map[string]float64{op.WorkOn, op.Batch.WorkOn} {
+		for _, kind := range sortedKeys(works) {
+			c.checkAmount(it, fmt.Sprintf("work on %q", kind), works[kind])
+			_, ofHost := c.everHad(func(h topology.Host) bool { return h.Kind == kind })
+			_, ofAccelerator := c.everHad(carries(kind))
+			_, eventsToo := op.WorkOn[kind]
+			switch {
+			case !ofHost && !ofAccelerator:
+				c.fault("%v: it has work on the kind %q, which no host is of, and no accelerator", it, kind)
+			case ofHost && ofAccelerator:
+				c.fault("%v: it has work on the kind %q, which is that of a host and of an accelerator; rename one", it, kind)
+			case ofAccelerator && !eventsToo && kind != op.Accelerator:
+				c.fault("%v: its batch has work on the accelerator %q, but its events have none there", it, kind)
+			}
+		}
+	}
+}
+
+func sortedKeys[V string | int | float64](m map[string]V) []string {
+	if len(m) == 0 {
+		return nil // Most are, and this spares them an allocation.
+	}
+	return slices.Sorted(maps.Keys(m))
+}
+
+// checkSettings checks an operator's replicas and batch, with every value that they may take.
+func (c *compiler) checkSettings(it item, op *Operator) {
+	choices, b := &op.Choices, &op.Batch
+	if n := float64(max(1, len(choices.Replicas))) * float64(max(1, len(choices.Count))) * float64(max(1, len(choices.Within))); n > maxSettings {
+		c.fault("%v: its choices make %.0f settings; the limit is %d", it, n, maxSettings)
+		return
+	}
+	if op.Replicas == AutoReplicas && len(choices.Replicas) > 0 {
+		c.fault("%v: its replicas are both automatic and a list; give one", it)
+	}
+	inForce := op.settingIf(choices.Chosen)
+	for _, replicas := range orOnly(choices.Replicas, inForce.Replicas) {
+		if (replicas < 1 || replicas > MaxReplicas) && (replicas != AutoReplicas || len(choices.Replicas) > 0) {
+			c.fault("%v: %d replicas is not from 1 to %d", it, replicas, MaxReplicas)
+		}
+	}
+	if inForce.Count == 0 && inForce.Within == 0 && b.Work == 0 && len(b.WorkOn)+len(choices.Count)+len(choices.Within) == 0 {
+		return
+	}
+	for _, count := range orOnly(choices.Count, b.Count) {
+		if count < 1 || count > maxBatch {
+			c.fault("%v: a batch's count of %d is not from 1 to %d", it, count, maxBatch)
+		}
+	}
+	for _, within := range orOnly(choices.Within, b.Within) {
+		c.checkHold(it, "a batch's timeout", within)
+	}
+	c.checkAmount(it, "a batch's work", b.Work)
 }
 
 func (c *compiler) checkStream(i int) {
