@@ -27,14 +27,14 @@ func (s *State) Result() (*Result, error) {
 		Overloaded:   s.Overloaded(),
 		Rent:         s.Rent(),
 		Fees:         s.Fees(),
-		Notes:        p.notes(),
+		Notes:        p.Notes(),
 	}
 	if err := s.explainLinks(r); err != nil {
 		return nil, err
 	}
 	for id := range p.top.Hosts() {
 		h := &r.Hosts[id]
-		if s.explainHost(h, id); !(h.Power >= 0 && h.Power <= hardware.MaxPower) {
+		if *h = s.ExplainHost(id); !(h.Power >= 0 && h.Power <= hardware.MaxPower) {
 			return nil, fmt.Errorf("host %s: its power model gives %g W at utilization %v", h.Name, h.Power, h.Utilization)
 		}
 	}
@@ -52,13 +52,14 @@ func (s *State) Result() (*Result, error) {
 	return r, nil
 }
 
-func (s *State) explainHost(r *HostResult, id topology.HostID) {
+// ExplainHost returns a host's part of a [Result], for a state that need not be valid.
+func (s *State) ExplainHost(id topology.HostID) (r HostResult) {
 	explain := func(r *HostResult, p *hardware.Processor) {
 		l := s.loads.On(p)
 		r.Name, r.Kind, r.Tenants, r.CPUUsed, r.MemoryUsed, r.Utilization = p.Name, p.Kind, l.Tenants, mips(l.CPU), l.Memory, s.loads.Busy(p)
 	}
 	host := &s.p.net.Hosts[id]
-	explain(r, &host.Processor)
+	explain(&r, &host.Processor)
 	r.Tenants, r.Power = s.loads.Tenants(id), s.HostPower(id)
 	for i := range host.Accelerators {
 		var a HostResult
@@ -67,6 +68,7 @@ func (s *State) explainHost(r *HostResult, id topology.HostID) {
 		}
 		r.Accelerators = append(r.Accelerators, a)
 	}
+	return r
 }
 
 func (s *State) explainApplication(id ApplicationID) (ApplicationResult, error) {

@@ -10,8 +10,8 @@ import (
 	"github.com/edgesched/edgesched/placement/internal/hardware"
 )
 
-// notes lists what the problem states to no effect, and what had to be mended in it.
-func (p *Problem) notes() (notes []string) {
+// Notes lists what the problem states to no effect, what had to be mended in it, and what each of its logs holds.
+func (p *Problem) Notes() (notes []string) {
 	if !p.net.Queueing {
 		if unheeded := p.queueingFields(); unheeded != nil {
 			notes = append(notes, "in this model a host is one core and nothing waits, so these have no effect: "+strings.Join(unheeded, ", "))

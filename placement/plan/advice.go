@@ -1,52 +1,56 @@
 package plan
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/edgesched/edgesched/placement"
 )
 
-// A change is one edit of the problem that may mend an SLA.
-type change struct {
-	text    string
-	edit    func(*placement.Draft)
-	newHost string // that it adds, if any
-}
-
-// A remedy is the changes of one sort for one application, the gentlest first. The
-// first that works is advice.
+// A remedy is a change that may mend an SLA.
 type remedy struct {
-	patient placement.ApplicationID
-	changes []change
+	text    string
+	changes []placement.Change
 }
 
-func (pl *planner) advise(ctx context.Context, s *placement.State) error {
+const replaceOnly = "re-place, with nothing else changed"
+
+// A ladder is the remedies of one sort for one application, the gentlest first. The first that works is advice.
+type ladder struct {
+	target   placement.ApplicationID
+	remedies []remedy
+}
+
+func (d *design) advise(ctx context.Context) error {
 	// If moving operators is enough, every change would seem to work.
-	var remedies []remedy
-	for id, app := range pl.plan.Applications {
-		if app.Verdict == Missed || app.Verdict == Down {
-			remedies = append(remedies, remedy{placement.ApplicationID(id), []change{{text: "re-place, with nothing else changed", edit: func(*placement.Draft) {}}}})
+	var ladders []ladder
+	for id, app := range d.plan.Applications {
+		if app.Verdict.Violated() {
+			ladders = append(ladders, ladder{placement.ApplicationID(id), []remedy{{text: replaceOnly}}})
 		}
 	}
-	if err := pl.tryRemedies(ctx, remedies); err != nil {
+	if err := d.tryLadders(ctx, ladders); err != nil {
 		return err
 	}
-	var stronger []remedy
-	for _, r := range remedies {
-		if len(pl.plan.Applications[r.patient].Advice) == 0 {
-			for _, changes := range pl.changesFor(s, r.patient) {
-				stronger = append(stronger, remedy{r.patient, changes})
+	var stronger []ladder
+	s := d.state()
+	for _, c := range ladders {
+		// It may have cost a host that another change does without.
+		if advice := d.plan.Applications[c.target].Advice; len(advice) == 0 || advice[0].Cost > 0.1*d.plan.Bill.Cost() {
+			for _, remedies := range d.remediesFor(s, c.target) {
+				stronger = append(stronger, ladder{c.target, remedies})
 			}
 		}
 	}
-	return pl.tryRemedies(ctx, stronger)
+	return d.tryLadders(ctx, stronger)
 }
 
-func (pl *planner) tryRemedies(ctx context.Context, remedies []remedy) error {
-	found := make([]*Advice, len(remedies))
-	err := pl.inParallel(ctx, "advice", len(remedies), func(i int) (err error) {
-		for _, c := range remedies[i].changes {
-			found[i], err = pl.tryChange(ctx, remedies[i].patient, c)
+func (d *design) tryLadders(ctx context.Context, ladders []ladder) error {
+	found := make([]*Advice, len(ladders))
+	err := d.inParallel(ctx, "advice", len(ladders), func(i int) (err error) {
+		for _, r := range ladders[i].remedies {
+			found[i], err = d.tryRemedy(ctx, ladders[i].target, r)
 			if found[i] != nil || err != nil {
 				break
 			}
@@ -54,29 +58,40 @@ func (pl *planner) tryRemedies(ctx context.Context, remedies []remedy) error {
 		return err
 	})
 	for i, advice := range found {
-		if app := &pl.plan.Applications[remedies[i].patient]; advice != nil {
-			app.Advice = append(app.Advice, *advice)
+		app := &d.plan.Applications[ladders[i].target]
+		if advice == nil || len(app.Advice) > 0 && app.Advice[0].Change == replaceOnly && advice.Cost >= app.Advice[0].Cost {
+			continue
 		}
+		app.Advice = append(app.Advice, *advice)
+		slices.SortStableFunc(app.Advice, func(a, b Advice) int {
+			const cent, watt = 0.01 / 730, 0.01
+			return cmp.Or(cmp.Compare(int(a.Cost/cent), int(b.Cost/cent)), cmp.Compare(int(a.Power/watt), int(b.Power/watt)))
+		})
 	}
 	return err
 }
 
-// tryChange returns nil unless the change mends the patient's SLA and breaks no other.
-func (pl *planner) tryChange(ctx context.Context, patient placement.ApplicationID, c change) (*Advice, error) {
-	w, err := pl.whatIf(patient, c.edit)
-	if err != nil || w.changed.Down(patient) != nil || w.changed.Holding(patient) > w.changed.SLA(patient) {
+// tryRemedy returns nil unless the remedy mends the target's SLA and breaks no other.
+func (d *design) tryRemedy(ctx context.Context, target placement.ApplicationID, r remedy) (*Advice, error) {
+	w, err := d.whatIf(d.fixed.Name(target), append(each(d.spares, placement.BuyHost), r.changes...)...)
+	if err != nil || w.changed.Down(target) != nil || w.changed.Holding(target) > w.changed.SLA(target) {
 		return nil, nil //nolint:nilerr // A change that takes the problem past a limit is no advice.
 	}
-	r, err := w.replace(ctx)
-	if r == nil || len(r.broken) > 0 {
+	o, err := w.replace(ctx, w.promising)
+	if o == nil || len(o.broken) > 0 {
 		return nil, err
 	}
-	if host, added := w.changed.Topology().FindHost(c.newHost); added && r.state.Load(host).Tenants == 0 {
-		return nil, nil
+	for _, c := range r.changes {
+		if c.Added == nil {
+			continue
+		}
+		if host, _ := w.changed.Topology().FindHost(c.Added.Name); o.State.Load(host).Tenants == 0 {
+			return nil, nil
+		}
 	}
-	bill := billOf(r.state)
+	bill := billOf(o.State)
 	return &Advice{
-		Change: c.text, Latency: w.latencies[patient], Moves: r.moves,
-		Power: bill.Power - pl.plan.Bill.Power, Cost: bill.Cost() - pl.plan.Bill.Cost(),
+		Change: r.text, Changes: r.changes, Latency: o.Judgment.Findings[target].Latency, Moves: len(o.Moves),
+		Power: bill.Power - d.plan.Bill.Power, Cost: bill.Cost() - d.plan.Bill.Cost(),
 	}, nil
 }

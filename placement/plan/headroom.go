@@ -3,22 +3,26 @@ package plan
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/internal/evidence"
+	"github.com/edgesched/edgesched/placement/simulate"
 )
 
 // Headroom is found by bisection, for all applications at once: a simulation at one
 // rise narrows the bracket of every application whose bracket holds that rise. Rises
 // are whole percents.
 
+// A loader returns the design with all rates higher by so many percent, and no margin.
+type loader func(rise int) (*placement.State, error)
+
 // A bracket holds the rise at which an application's SLA breaks.
 type bracket struct {
 	held   int  // the highest rise at which it held; -1 before the first
 	broken int  // the lowest at which it did not, or at which a queue is overloaded
-	blind  bool // the simulation at broken could not tell either way
+	unsure bool // the simulation at broken had too little evidence for either
 }
 
 const maxRise = 100 * MaxHeadroom
@@ -53,20 +57,41 @@ func (b bracket) gain(rise int) float64 {
 	return width(b.held, rise) * width(rise, b.broken)
 }
 
-func (pl *planner) findHeadroom(ctx context.Context) error {
-	s, err := pl.atRise(0)
+func (d *design) findHeadroom(ctx context.Context) error {
+	// A pin that no longer fits would take its application down, and its load away.
+	loose, err := d.state().Problem().WithoutMargin().Derive(func(draft *placement.Draft) {
+		for _, app := range draft.Applications {
+			for i := range app.Operators {
+				app.Operators[i].Pin = ""
+			}
+			for i := range app.ReplicaRules {
+				app.ReplicaRules[i].Pin = ""
+			}
+		}
+	})
 	if err != nil {
 		return err
 	}
-	brackets := make([]bracket, len(pl.plan.Applications))
-	for id, app := range pl.plan.Applications {
+	atRise := func(rise int) (*placement.State, error) {
+		p, err := loose.Apply(placement.ScaleRates("", 1+float64(rise)/100))
+		if err != nil {
+			return nil, err
+		}
+		return carry(p, d.assignments).Failover()
+	}
+	s, err := atRise(0)
+	if err != nil {
+		return err
+	}
+	brackets := make([]bracket, len(d.plan.Applications))
+	for id, app := range d.plan.Applications {
 		b := bracket{held: -1}
 		if app.Verdict == Held {
 			b.held = 0
 		}
 		// An SLA that is missed may be so only within the margin.
-		if app.Verdict == Held || app.Verdict == Missed && pl.plan.Margin != (placement.Margin{}) {
-			overload := 1/busiest(s, placement.ApplicationID(id)).Utilization - 1
+		if app.Verdict == Held || app.Verdict == Missed && d.plan.Margin != (placement.Margin{}) {
+			overload := 1/busiest(s.Queues(placement.ApplicationID(id)), false).Utilization - 1
 			b.broken = int(math.Ceil(min(100*overload-1e-6, maxRise+1)))
 		}
 		brackets[id] = b
@@ -74,12 +99,12 @@ func (pl *planner) findHeadroom(ctx context.Context) error {
 	// A few simulations at a time keep the cores busy. Their number must not depend on the cores.
 	const atOnce, rounds = 2, 14
 	for round := range rounds {
-		pl.report("headroom", round, rounds)
-		if err := pl.narrow(ctx, brackets, bestRises(brackets, atOnce)); err != nil {
+		d.report("headroom", round, rounds)
+		if err := d.narrow(ctx, atRise, brackets, bestRises(brackets, atOnce)); err != nil {
 			return err
 		}
 	}
-	return pl.recordHeadroom(ctx, brackets)
+	return d.recordHeadroom(ctx, atRise, brackets)
 }
 
 // bestRises picks up to n rises that together narrow the brackets most.
@@ -110,66 +135,52 @@ func bestRises(brackets []bracket, n int) (rises []int) {
 }
 
 // narrow simulates at each of some rises, which ascend.
-func (pl *planner) narrow(ctx context.Context, brackets []bracket, rises []int) error {
-	findings := make([]map[placement.ApplicationID]evidence.Finding, len(rises))
-	err := pl.inParallel(ctx, "", len(rises), func(i int) error {
+func (d *design) narrow(ctx context.Context, atRise loader, brackets []bracket, rises []int) error {
+	findings := make([][]simulate.Finding, len(rises))
+	err := d.inParallel(ctx, "", len(rises), func(i int) error {
 		var apps []placement.ApplicationID
 		for id, b := range brackets {
 			if b.holds(rises[i]) {
 				apps = append(apps, placement.ApplicationID(id))
 			}
 		}
-		s, err := pl.atRise(rises[i])
+		s, err := atRise(rises[i])
 		if err != nil {
-			return err
+			return nil //nolint:nilerr // A load past the limits of a problem tells nothing.
 		}
-		findings[i], err = evidence.Probe(ctx, s, apps, pl.Seed)
+		const share = 0.4 // of a quick simulation's effort
+		j, err := simulate.Judge(ctx, s, &simulate.JudgeOptions{Seed: d.Seed, Effort: share * cmp.Or(d.Effort, 1), Quick: true, Applications: apps})
+		if err == nil {
+			findings[i] = j.Findings
+		}
 		return err
 	})
 	for i, rise := range rises {
-		for app, found := range findings[i] {
-			switch b, sla := &brackets[app], pl.problem.SLA(app); {
-			case !b.holds(rise): // It broke at a lower one.
-			case found.Bound() <= sla:
+		for app := range brackets {
+			switch b := &brackets[app]; {
+			case !b.holds(rise): // It was not asked about, or broke at a lower one.
+			case findings[i] == nil:
+				b.broken, b.unsure = rise, true
+			case findings[i][app].Verdict == Held:
 				b.held = rise
 			default:
-				b.broken, b.blind = rise, found.Inconclusive(sla)
+				f := findings[i][app]
+				b.broken, b.unsure = rise, f.Verdict == Unknown && f.Evidence != placement.Simulated && f.Latency <= f.SLA
 			}
 		}
 	}
 	return err
 }
 
-// atRise returns the placement with all rates higher by so many percent, and no margin.
-func (pl *planner) atRise(rise int) (*placement.State, error) {
-	p, err := pl.derive(noApplication, func(d *placement.Draft) {
-		d.Options.Margin = placement.Margin{}
-		d.ScaleRates(1 + float64(rise)/100)
-		// A pin that no longer fits would take its application down, and its load away.
-		for _, app := range d.Applications {
-			for i := range app.Operators {
-				app.Operators[i].Pin = ""
-			}
-			for i := range app.ReplicaRules {
-				app.ReplicaRules[i].Pin = ""
-			}
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return p.Carry(pl.assignments), nil
-}
-
-func (pl *planner) recordHeadroom(ctx context.Context, brackets []bracket) error {
+func (d *design) recordHeadroom(ctx context.Context, atRise loader, brackets []bracket) error {
 	breaking := map[int][]placement.ApplicationID{}
 	var rises []int
 	for id, b := range brackets {
-		if b.held < 0 || b.blind && b.held == 0 {
+		if b.held < 0 || b.unsure && b.held == 0 {
 			continue
 		}
-		pl.plan.Applications[id].Headroom = &Headroom{Share: float64(b.held) / 100}
-		if b.broken > maxRise {
+		d.plan.Applications[id].Headroom = &Headroom{Share: float64(b.held) / 100}
+		if b.broken > maxRise || b.unsure {
 			continue
 		}
 		if breaking[b.broken] == nil {
@@ -177,13 +188,13 @@ func (pl *planner) recordHeadroom(ctx context.Context, brackets []bracket) error
 		}
 		breaking[b.broken] = append(breaking[b.broken], placement.ApplicationID(id))
 	}
-	return pl.inParallel(ctx, "", len(rises), func(i int) error {
-		s, err := pl.atRise(rises[i])
+	return d.inParallel(ctx, "", len(rises), func(i int) error {
+		s, err := atRise(rises[i])
 		if err != nil {
 			return err
 		}
 		for _, app := range breaking[rises[i]] {
-			h := pl.plan.Applications[app].Headroom
+			h := d.plan.Applications[app].Headroom
 			h.Breaks, h.Queue = float64(rises[i])/100, givesWay(s, app)
 		}
 		return nil
@@ -193,21 +204,21 @@ func (pl *planner) recordHeadroom(ctx context.Context, brackets []bracket) error
 // givesWay returns an overloaded queue of the application or, failing that, the
 // busiest queue on the way into the operator that events wait longest for.
 func givesWay(s *placement.State, app placement.ApplicationID) placement.Queue {
-	if q := busiest(s, app); q.Utilization >= 1 {
+	if q := busiest(s.Queues(app), true); q.Utilization >= 1 {
 		return q
 	}
-	p, top := s.Problem(), s.Problem().Topology()
-	op := slices.MaxFunc(slices.Collect(p.Operators(app)), func(a, b placement.OperatorID) int {
+	op := slices.MaxFunc(slices.Collect(s.Problem().Operators(app)), func(a, b placement.OperatorID) int {
 		return cmp.Compare(s.Explain(a).Waiting, s.Explain(b).Waiting)
 	})
-	host, _ := s.Host(op)
-	queues := []placement.Queue{
-		{Kind: placement.OperatorQueue, Name: p.Application(app).Name + "/" + p.Operator(op).Name, Utilization: p.Utilization(op, host)},
-		{Kind: placement.HostQueue, Name: top.Host(host).Name, Utilization: s.HostUtilization(host)},
+	return busiest(s.QueuesAt(op), true)
+}
+
+// busiest returns the queue that is nearest to being overloaded. One that only the estimate finds crowded may be left out.
+func busiest(queues iter.Seq[placement.Queue], crowdedToo bool) (most placement.Queue) {
+	for q := range queues {
+		if q.Utilization > most.Utilization && (crowdedToo || !q.Crowded) {
+			most = q
+		}
 	}
-	for _, id := range lanesInto(s, op) {
-		lane := top.Lane(id)
-		queues = append(queues, placement.Queue{Kind: placement.LaneQueue, Name: lane.From + " → " + lane.To, Utilization: s.LaneUtilization(id)})
-	}
-	return slices.MaxFunc(queues, func(a, b placement.Queue) int { return cmp.Compare(a.Utilization, b.Utilization) })
+	return most
 }

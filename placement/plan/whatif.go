@@ -1,201 +1,160 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/internal/evidence"
+	"github.com/edgesched/edgesched/placement/internal/tune"
 	"github.com/edgesched/edgesched/placement/search"
+	"github.com/edgesched/edgesched/placement/simulate"
 )
 
-const noApplication placement.ApplicationID = -1
+// A whatIf follows a design into a changed problem: a failure, or a change that may be advice.
+type whatIf struct {
+	*design
+	changed *placement.Problem
+	from    []placement.Assignment // the design's, under the names that the changed problem has
+	target  string                 // the application whose SLA the change is to mend, if any
+	share   float64                // of a quick simulation's effort
+}
 
-// derive returns the problem after a change, with as many replicas as before. The
-// applications that do not run stay down, but for one.
-func (pl *planner) derive(revive placement.ApplicationID, change func(*placement.Draft)) (*placement.Problem, error) {
-	return pl.problem.Derive(func(d *placement.Draft) {
-		d.KeepSettings()
-		for id, why := range pl.stopped {
-			if why != nil && placement.ApplicationID(id) != revive {
-				d.TakeDown(pl.plan.Applications[id].Name, why)
+// whatIf keeps down the applications that do not run, but for the target.
+func (d *design) whatIf(target string, changes ...placement.Change) (*whatIf, error) {
+	changed, err := d.fixed.Derive(func(draft *placement.Draft) {
+		draft.Apply(changes...)
+		for app := range d.fixed.Applications() {
+			name := d.fixed.Name(app)
+			if name != target && !slices.ContainsFunc(d.assignments, func(a placement.Assignment) bool { return a.Application == name }) {
+				draft.TakeDown(name, errors.New(d.findings[app].Why))
 			}
 		}
-		change(d)
 	})
+	return &whatIf{design: d, changed: changed, from: d.assignments, target: target, share: 1}, err
 }
 
-// A whatIf follows the plan's placement into a changed problem: a failure, or a
-// change that may be advice.
-type whatIf struct {
-	*planner
-	changed *placement.Problem
-	patient placement.ApplicationID // whose SLA the change is to mend, if any
-	// mostSimulated is how many applications it may simulate at once. Past that it
-	// relies on corrected estimates, and sets estimated.
-	mostSimulated int
-	estimated     bool
-	// By application, as last judged:
-	factors   []float64 // that make the estimate right
-	latencies []time.Duration
+func (w *whatIf) counts(app placement.ApplicationID) bool {
+	return w.mustHold(app) || w.fixed.Name(app) == w.target
 }
 
-func (pl *planner) whatIf(patient placement.ApplicationID, change func(*placement.Draft)) (*whatIf, error) {
-	changed, err := pl.derive(patient, change)
-	w := &whatIf{planner: pl, changed: changed, patient: patient, mostSimulated: math.MaxInt, latencies: make([]time.Duration, len(pl.estimates))}
-	for id, app := range pl.plan.Applications {
-		w.factors = append(w.factors, evidence.Correction(pl.estimates[id], app.Latency))
-	}
-	return w, err
+func (w *whatIf) tuner() tune.Tuner {
+	return tune.Tuner{Rounds: 3, Judge: simulate.JudgeOptions{Seed: w.Seed, Effort: w.share * cmp.Or(w.Effort, 1), Quick: true, Earlier: w.judgment}}
 }
 
-// mustHold reports whether an application's SLA counts. The others need only run.
-func (w *whatIf) mustHold(app placement.ApplicationID) bool {
-	verdict := w.plan.Applications[app].Verdict
-	return app == w.patient || verdict == Held || verdict == Unknown
+// An outcome is a placement in the changed problem, and how it fares.
+type outcome struct {
+	*tune.Trial
+	broken    []string // the applications that are worse off than in the design, and the target if it is not mended
+	estimated bool     // some of that rests on an estimate, for want of events
 }
 
-// broken returns the applications that are worse off in s than in the plan, and the
-// patient if it is not mended.
-func (w *whatIf) broken(ctx context.Context, s *placement.State) (broken []placement.ApplicationID, _ error) {
-	moved := w.moved(s)
-	var touched []placement.ApplicationID
-	for app := range w.changed.Applications() {
-		estimate, before := s.Latency(app), w.plan.Applications[app]
-		w.latencies[app] = min(latency.Of(estimate)*latency.Seconds(w.factors[app]), latency.Of(latency.Never)).Duration()
-		// Simulating again what has hardly changed would only let chance overturn its verdict.
-		same := app != w.patient && !moved[before.Name] && float64(estimate) <= 1.005*float64(w.estimates[app])
-		switch {
-		case estimate == latency.Never:
-			w.latencies[app] = latency.Never
-		case same:
-			w.latencies[app] = before.Latency
-		case w.mustHold(app):
-			touched = append(touched, app)
-		}
-	}
-	if err := w.remeasure(ctx, s, touched); err != nil {
+// asIs returns the outcome if nothing is moved.
+func (w *whatIf) asIs(ctx context.Context) (*outcome, error) {
+	s, err := running(w.changed, w.from)
+	if err != nil {
 		return nil, err
 	}
+	t := w.tuner()
+	t.Judge.Applications = []placement.ApplicationID{}
 	for app := range w.changed.Applications() {
-		before := w.plan.Applications[app]
-		stops := s.Problem().Down(app) != nil && w.stopped[app] == nil || w.latencies[app] == latency.Never && before.Latency < latency.Never
-		if stops || w.mustHold(app) && w.latencies[app] > before.SLA {
-			broken = append(broken, app)
+		if w.counts(app) {
+			t.Judge.Applications = append(t.Judge.Applications, app)
 		}
 	}
-	return broken, nil
+	trial, err := t.Verify(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return w.assess(trial), nil
 }
 
-// moved marks the applications, by name, with an operator that is not where the plan has it.
-func (w *whatIf) moved(s *placement.State) map[string]bool {
-	planned, moved := map[placement.Assignment]bool{}, map[string]bool{}
-	for _, a := range w.assignments {
-		planned[a] = true
+func (w *whatIf) assess(t *tune.Trial) *outcome {
+	o, p := &outcome{Trial: t}, t.State.Problem()
+	for app := range p.Applications() {
+		before, f, name := w.findings[app], t.Judgment.Findings[app], p.Name(app)
+		breaks := false
+		switch {
+		case p.Down(app) != nil:
+			breaks = before.Verdict != Down || name == w.target
+		case !w.counts(app):
+			breaks = before.Latency < latency.Never && t.State.Latency(app) == latency.Never
+		case f.Verdict != Unknown || name == w.target: // Advice must be shown to work.
+			breaks = f.Verdict != Held
+		case f.Evidence == placement.Simulated: // It is within a few percent of its SLA.
+			breaks = f.Measured > f.SLA
+		default:
+			breaks, o.estimated = float64(f.Latency)*w.corrections[name] > float64(f.SLA), true
+		}
+		if breaks {
+			o.broken = append(o.broken, name)
+		}
 	}
-	for _, a := range s.Assignments() {
-		moved[a.Application] = moved[a.Application] || !planned[a]
-	}
-	return moved
+	return o
 }
 
-// remeasure replaces the corrected estimates of some applications by simulated latencies.
-func (w *whatIf) remeasure(ctx context.Context, s *placement.State, apps []placement.ApplicationID) error {
-	if len(evidence.Neighbors(s, apps)) > w.mostSimulated {
-		w.estimated = true
-		return nil
-	}
-	findings, err := evidence.Probe(ctx, s, apps, w.Seed)
-	for app, found := range findings {
-		sla := w.changed.SLA(app)
-		if found.Inconclusive(sla) && app != w.patient {
-			w.estimated = true // Advice must be shown to work, so the patient gets no such benefit.
-			continue
-		}
-		w.latencies[app] = found.Bound()
-		if w.latencies[app] > sla {
-			const caution = 1.03 // The next placement will be picked for looking good.
-			w.factors[app] = max(w.factors[app], caution*evidence.Correction(s.Latency(app), w.latencies[app]))
-		}
-	}
-	return err
-}
-
-// A repair is the outcome of re-placing.
-type repair struct {
-	state  *placement.State
-	moves  int
-	broken []placement.ApplicationID
-}
-
-// replace searches and judges in turn, until nothing is broken that the search
-// expected to hold. It returns nil if the operators do not fit, or if the patient is
-// beyond help.
-func (w *whatIf) replace(ctx context.Context) (best *repair, _ error) {
-	const rounds = 3
-	for round := range uint64(rounds) {
-		replaced, err := search.Placer{Seed: w.Seed + round}.ReplaceFrom(ctx, w.start(), w.assignments, nil)
-		if noFit := new(placement.FitError); errors.As(err, &noFit) {
-			return best, nil
-		} else if err != nil {
-			return nil, err
-		}
-		r := &repair{state: w.changed.Carry(replaced.Result.Assignments()), moves: len(replaced.Moves)}
-		if w.hopeless(r.state) {
-			return best, nil
-		}
-		r.broken, err = w.broken(ctx, r.state)
-		if err != nil {
-			return nil, err
-		}
-		if best == nil || len(r.broken) < len(best.broken) {
-			best = r
-		}
-		if !slices.ContainsFunc(r.broken, func(app placement.ApplicationID) bool { return replaced.Result.Applications[app].Slack >= 0 }) {
-			break
-		}
-	}
-	return best, nil
-}
-
-// start returns the state for a search to complete: with what has been measured, and
-// with the applications whose SLAs do not count left where they are, if they can be.
-func (w *whatIf) start() *placement.State {
-	s, planned := placement.NewState(w.changed), w.changed.Carry(w.assignments)
+// replace moves what it takes. The outcome is nil if the operators do not fit, or if no placement is worth simulating.
+func (w *whatIf) replace(ctx context.Context, worth func(*placement.State) bool) (*outcome, error) {
+	s, planned := placement.NewState(w.changed), carry(w.changed, w.from)
 	for app := range w.changed.Applications() {
-		if w.mustHold(app) {
-			s.Correct(app, w.factors[app])
-			continue
-		}
-		const neverLate = 1e-9
-		s.Correct(app, neverLate)
+		// One that is overloaded as planned would outrank all else, so it stays where it is.
 		for op := range w.changed.Operators(app) {
-			if host, placed := planned.Host(op); placed && w.estimates[app] == latency.Never && planned.Fits(op, host) {
+			if host, placed := planned.Host(op); placed && !w.counts(app) && w.findings[app].Latency == latency.Never && planned.Fits(op, host) {
 				s.Assign(op, host)
 			}
 		}
 	}
-	return s
+	t := w.tuner()
+	t.Worth, t.Steps = worth, max(8000, 20*w.changed.NumOperators())
+	return w.search(ctx, t, s, search.ReplaceOptions{})
 }
 
-// hopeless reports whether the estimate shows that s is not worth simulating: the
-// patient is no better off, or still far from its SLA.
-func (w *whatIf) hopeless(s *placement.State) bool {
-	if w.patient == noApplication {
-		return false
-	}
-	estimate, before := s.Latency(w.patient), w.plan.Applications[w.patient]
-	return before.Verdict == Missed && estimate >= w.estimates[w.patient] ||
-		float64(estimate)*min(w.factors[w.patient], 1) > 1.25*float64(before.SLA)
+// restart moves nothing that still has its host, and starts the rest at the least expense.
+func (w *whatIf) restart(ctx context.Context, worth func(*placement.State) bool) (*outcome, error) {
+	const stepsForEach = 400
+	s, t := carry(w.changed, w.from), w.tuner()
+	t.Worth, t.Steps = worth, stepsForEach*(2+len(unplaced(s)))
+	return w.search(ctx, t, s, search.ReplaceOptions{SavePower: true})
 }
 
-func (pl *planner) names(apps []placement.ApplicationID) (names []string) {
-	for _, app := range apps {
-		names = append(names, pl.plan.Applications[app].Name)
+func (w *whatIf) search(ctx context.Context, t tune.Tuner, s *placement.State, options search.ReplaceOptions) (*outcome, error) {
+	options.Waive = []string{}
+	for app := range w.changed.Applications() {
+		if name := w.changed.Name(app); w.counts(app) {
+			s.Correct(app, w.corrections[name])
+		} else {
+			options.Waive = append(options.Waive, name)
+		}
 	}
-	return names
+	trial, err := t.Replace(ctx, s, w.from, options)
+	if noFit := new(*placement.FitError); errors.As(err, noFit) || err == nil && trial == nil {
+		return nil, nil
+	}
+	if err != nil || trial.Judgment == nil {
+		return nil, cmp.Or(err, ctx.Err())
+	}
+	return w.assess(trial), nil
+}
+
+// promising reports whether, by the estimate, every SLA that counts is kept or nearly so.
+func (w *whatIf) promising(s *placement.State) bool {
+	const farOff = 1.25
+	p := s.Problem()
+	for app := range p.Applications() {
+		// Its correction may be that of a placement near overload, which says little of this one.
+		if w.counts(app) && p.Down(app) == nil && float64(s.Latency(app))/max(w.corrections[p.Name(app)], 1) > farOff*float64(p.SLA(app)) {
+			return false
+		}
+	}
+	return true
+}
+
+// better returns the outcome that leaves less broken, and the first on a tie. Either may be nil.
+func better(a, b *outcome) *outcome {
+	if a == nil || b != nil && len(b.broken) < len(a.broken) {
+		return b
+	}
+	return a
 }

@@ -54,6 +54,7 @@ type Finding struct {
 	// SLA and Percentile are those of that path.
 	SLA        time.Duration
 	Percentile float64
+	Path       []string // the names on it, if it was simulated
 	// Latency is High if the SLA is held. Otherwise it is Measured or, without Simulated Evidence, the estimate if that is longer.
 	Latency  time.Duration
 	Evidence placement.Evidence
@@ -158,7 +159,7 @@ const (
 func (s *study) limit() (narrowing, necessary float64) {
 	effort := cmp.Or(s.Effort, 1)
 	if s.Quick {
-		return effort * quickEffort, effort * fullEffort
+		return effort * quickEffort, max(effort, 1) * fullEffort
 	}
 	return effort * fullEffort, effort * fullEffort
 }

@@ -187,6 +187,7 @@ func (s *scene) find(runs []*Result, name string) (f Finding, d doubt) {
 	app, _ := s.state.Problem().FindApplication(name)
 	first := &runs[0].Applications[app]
 	f.SLA, f.Percentile, d.whole = first.SLA, first.Percentile, s.seconds >= s.cycleSeconds()*(1-1e-9)
+	f.Path = runs[0].Paths[app][first.WorstPath].Names
 	if len(runs) == 1 {
 		f.Measured, f.Low, f.High, f.Breakdown = first.Latency, first.Low, first.High, first.Breakdown
 	}

@@ -6,36 +6,33 @@
 package verified
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/internal/tune"
 	"github.com/edgesched/edgesched/placement/search"
+	"github.com/edgesched/edgesched/placement/simulate"
 )
 
-// A Placer searches and simulates in turn, with a fixed effort. The zero value is
-// ready to use, and the same seed gives the same answer.
+// A Placer searches and simulates in turn. The zero value is ready to use, and the same seed
+// gives the same answer. Like search, it also chooses replicas and batches where those are open.
 //
-// Each latency in its result is an upper bound from simulations of that very
-// placement, whichever model the problem has, and with a margin at both loads.
-// Where a path from a source to a sink had too few events for that, the result's
-// Evidence says so. Its simulations use random numbers derived from Seed, so one
-// of your own with the same seed is independent.
+// Each latency in its result is what [simulate.Judge] found of that very placement, whichever
+// model the problem has: an upper bound, unless the SLA is missed. Where that has no simulation
+// to rest on, the result's Evidence says so. A simulation of your own with the same seed is independent.
 type Placer struct {
 	Seed uint64
 	// Rounds is the most placements that it simulates. Zero means 6.
 	Rounds int
-	// Duration is the simulated time for each. With recorded sources it is that of
-	// each of four runs, from different rows. Zero means as long as Events take.
+	// Duration, Events and Effort are those of [simulate.JudgeOptions].
 	Duration time.Duration
-	// Events is about how many events the operators of a mean application handle at
-	// each load. Zero means 100,000, falling to 30,000 in a large problem. A run is
-	// drawn out to replay each trace whole, if that takes at most 400 times Events.
-	// In the end, applications that had too few events are simulated on with only their
-	// neighbors, for up to 40 times Events, or Events for each application if that is more.
-	Events int
+	Events   int
+	Effort   float64
 	// Observer, if not nil, is told of each step.
 	Observer Observer
 
@@ -60,16 +57,15 @@ type Progress struct {
 // completes the state with the best so far and returns nil. If that one has not been
 // simulated, the Evidence of its latencies is not [placement.Simulated].
 func (pl Placer) Place(ctx context.Context, s *placement.State) error {
-	t, err := pl.newTuner(ctx, s)
+	t, base, err := pl.prepare(ctx, s)
 	if err != nil {
 		return err
 	}
-	best, err := t.tune(ctx, t.place)
+	best, err := t.Place(ctx, base)
 	if err != nil {
 		return err
 	}
-	best.complete(s)
-	return nil
+	return best.Complete(s)
 }
 
 // Verify is [placement.Evaluate] with simulated latencies. For a placement that this
@@ -85,50 +81,80 @@ func (pl Placer) Verify(ctx context.Context, p *placement.Problem, assignments [
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	t, err := pl.newTuner(ctx, s)
+	t, base, err := pl.prepare(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	t.rounds = 1
-	t.announce(1, true, nil)
-	tried, err := t.bench.finish(ctx, t.bench.untried(candidate{state: t.base}))
+	tried, err := t.Verify(ctx, base)
 	if err != nil {
 		return nil, err
 	}
-	tried.complete(s)
+	return explain(tried, s)
+}
+
+func explain(t *tune.Trial, s *placement.State) (*placement.Result, error) {
+	if err := t.Complete(s); err != nil {
+		return nil, err
+	}
 	return s.Result()
 }
 
 // Replace is [search.Placer.ReplaceFrom] with simulated latencies. If the earlier
 // placement still fits, it is simulated first, so nothing moves for an SLA that only
-// the estimate breaks. The end of ctx has the same effect as on [Placer.Place].
+// the estimate breaks. It changes a setting only where moves do not keep the SLAs. The end of ctx has the same effect as on [Placer.Place].
 func (pl Placer) Replace(ctx context.Context, p *placement.Problem, earlier []placement.Assignment, options *search.ReplaceOptions) (*search.Replacement, error) {
 	if p == nil {
 		return nil, errNoProblem
 	}
 	s := placement.NewState(p)
-	t, err := pl.newTuner(ctx, s)
+	t, base, err := pl.prepare(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	t.fewestMoves = options == nil || !options.SavePower
-	best, err := t.tune(ctx, t.replace(earlier, options))
+	o := *cmp.Or(options, &search.ReplaceOptions{})
+	o.ChooseSettings = true
+	best, err := t.Replace(ctx, base, earlier, o)
 	if err != nil {
 		return nil, err
 	}
-	best.complete(s)
-	result, err := s.Result()
+	result, err := explain(best, s)
 	if err != nil {
 		return nil, err
 	}
-	return &search.Replacement{Result: result, Moves: best.moves}, nil
+	return &search.Replacement{Result: result, Moves: best.Moves}, nil
 }
 
-func (pl Placer) check() error {
-	if pl.Rounds < 0 || pl.Duration < 0 || pl.Events < 0 {
-		return fmt.Errorf("verified: Rounds is %d, Duration %v and Events %d; none may be negative", pl.Rounds, pl.Duration, pl.Events)
+// prepare returns the placer's tuner, and s under the queueing model unless it has a QueueModel.
+func (pl Placer) prepare(ctx context.Context, s *placement.State) (t tune.Tuner, base *placement.State, _ error) {
+	if pl.Rounds < 0 || pl.Duration < 0 || pl.Events < 0 || !(pl.Effort >= 0) {
+		return t, nil, fmt.Errorf("verified: Rounds is %d, Duration %v, Events %d and Effort %v; none may be negative", pl.Rounds, pl.Duration, pl.Events, pl.Effort)
 	}
-	return nil
+	t = tune.Tuner{Rounds: pl.Rounds, Judge: simulate.JudgeOptions{Seed: pl.Seed, Duration: pl.Duration, Events: pl.Events, Effort: pl.Effort}}
+	if pl.Observer != nil {
+		t.Observe = func(round, rounds int, simulating bool, violations int) {
+			pl.Observer.Observe(Progress{Round: round, Rounds: rounds, Simulating: simulating, Violations: violations})
+		}
+	}
+	p := s.Problem()
+	if _, has := p.Options().Latency.(latency.QueueModel); has || ctx.Err() != nil {
+		return t, s, ctx.Err()
+	}
+	twin, err := p.Derive(func(d *placement.Draft) {
+		d.KeepSettings() // The model has a say in automatic replicas, and the operators must stay the same.
+		d.Options.Latency = latency.Queueing{}
+	})
+	if err != nil {
+		return t, nil, err
+	}
+	for app := range p.Applications() {
+		if same, _ := twin.FindApplication(p.Name(app)); twin.Down(same) != nil && p.Down(app) == nil {
+			// Deriving gives up what fits nowhere, but a placer must refuse it.
+			return t, nil, cmp.Or(search.Placer{Steps: 1}.Place(ctx, s.Clone()), twin.Down(same))
+		}
+	}
+	base = placement.NewState(twin)
+	tune.CopyHosts(base, s)
+	return t, base, nil
 }
 
 var errNoProblem = errors.New("verified: the problem is nil")
