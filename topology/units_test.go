@@ -18,7 +18,7 @@ type quantity interface {
 
 func TestQuantitiesAsText(t *testing.T) {
 	size, rate, cpu := new(topology.Bytes), new(topology.BitRate), new(topology.MIPS)
-	energy, price, tariff := new(topology.BitEnergy), new(topology.Price), new(topology.Tariff)
+	energy, price, tariff, fee := new(topology.BitEnergy), new(topology.Price), new(topology.Tariff), new(topology.Fee)
 	for _, test := range []struct {
 		into       quantity
 		text, want string // want is the value written back, or part of the error
@@ -26,6 +26,9 @@ func TestQuantitiesAsText(t *testing.T) {
 		{size, "64GB", "64GB"},
 		{size, " 1.5 kB ", "1.5kB"},
 		{size, "1KiB", "1.024kB"},
+		{size, "400Mi", "419.4304MB"},
+		{size, "2Gi", "2.147483648GB"},
+		{size, "512M", "unknown unit"},
 		{size, "100b", "100B"},
 		{size, "5000TB", "5000TB"},
 		{size, "-100B", "-100B"},
@@ -42,7 +45,9 @@ func TestQuantitiesAsText(t *testing.T) {
 		{rate, "010mbps", "10Mbps"},
 		{rate, "0.5bps", "0.5bps"},
 		{rate, "10MBps", "bits or bytes"},
-		{rate, "10MB/s", "unknown unit"},
+		{rate, "10MB/s", "bits or bytes"},
+		{rate, "10mb/s", "bits or bytes"},
+		{rate, "10 Gb/s", "10Gbps"},
 		{rate, "1e999bps", "too large"},
 		{rate, "NaNbps", "not a number"},
 		{rate, "", "not a number"},
@@ -52,6 +57,15 @@ func TestQuantitiesAsText(t *testing.T) {
 		{energy, "15pJ/bit", "0.015nJ/bit"},
 		{energy, "30nJ/B", "unknown unit"},
 		{price, "0.40/h", "0.4/h"},
+		{price, "73/month", "0.1/h"},
+		{price, "876 / year", "0.1/h"},
+		{price, "12/day", "0.5/h"},
+		{price, "15/m", "unknown unit"},
+		{fee, "0.09/GB", "0.09/GB"},
+		{fee, "90/TB", "0.09/GB"},
+		{fee, "1.073741824/GiB", "1/GB"},
+		{fee, "0.09/Gb", "bits or bytes"},
+		{tariff, "250/MWh", "0.25/kWh"},
 		{price, "$0.40/h", "not a number"},
 		{price, "0.40/kWh", "unknown unit"},
 		{tariff, "0.30 /kwh", "0.3/kWh"},
@@ -94,6 +108,7 @@ func TestQuantitiesRoundTripExactly(t *testing.T) {
 		roundTrip(t, topology.BitEnergy(v))
 		roundTrip(t, topology.Price(v))
 		roundTrip(t, topology.Tariff(v))
+		roundTrip(t, topology.Fee(v))
 		roundTrip(t, topology.Bytes(random.Int64()>>random.IntN(63)))
 	}
 }

@@ -23,9 +23,11 @@ type Options struct {
 	DefaultDelay time.Duration
 	// DefaultBandwidth is for a link with no bandwidth. Zero means 100 Mbit/s.
 	DefaultBandwidth topology.BitRate
-	// DelayUnit is what a delay of 1, with no unit, means. Zero means 1 ms.
+	// DelayUnit is what a delay of 1, with no unit, means. Zero means 1 ms, and
+	// that a bare delay of 10,000 or more is refused.
 	DelayUnit time.Duration
-	// BandwidthUnit is what a bandwidth of 1 means. Zero means 1 Mbit/s.
+	// BandwidthUnit is what a bandwidth of 1 means. Zero means 1 Mbit/s, and
+	// that a bare bandwidth of a million or more is refused.
 	BandwidthUnit topology.BitRate
 	// DelayAttribute and BandwidthAttribute name the attributes to read in place
 	// of the usual ones, such as YAFS's "PR" and "BW". Some edge must have them.

@@ -3,9 +3,9 @@ package graphml
 import (
 	"math"
 	"regexp"
-	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/internal/units"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -22,21 +22,24 @@ const (
 	sources
 )
 
+// Hardly any link has a delay of 10 s or a bandwidth of 1 Tbit/s, so from these on
+// a bare number is in some smaller unit than the default, and only the user knows which.
+const maxBareDelay, maxBareBandwidth = 1e4, 1e6
+
 // statedDelay returns the delay that an edge gives.
 func (b *builder) statedDelay(e *element) (time.Duration, source, error) {
 	name, text := e.get(b.delayNames...)
 	switch n, bare := number(text); {
 	case text == "":
 		return 0, absent, nil
+	case bare && n >= maxBareDelay && b.given.DelayUnit == 0:
+		return 0, absent, e.errorf("%s %.40s has no unit, and is too large for milliseconds; state what 1 means, as -delay-unit 1us (in Go, Options.DelayUnit)", name, text)
 	case bare:
 		if n *= float64(b.options.DelayUnit); n >= 0 && n < math.MaxInt64 {
 			return time.Duration(math.Round(n)), bareNumber, nil
 		}
 	default:
-		if words := strings.Fields(text); len(words) == 2 && strings.Trim(words[1], "nuµmsMS") == "" {
-			text = words[0] + words[1]
-		}
-		if d, err := time.ParseDuration(strings.ToLower(text)); err == nil && d >= 0 {
+		if d, err := units.Duration(text); err == nil && d >= 0 {
 			return d, stated, nil
 		}
 	}
@@ -55,6 +58,8 @@ func (b *builder) statedBandwidth(e *element) (rate topology.BitRate, from sourc
 		return 0, absent, nil
 	case bare && name == zooSpeed:
 		rate, from = topology.BitRate(n), stated
+	case bare && n >= maxBareBandwidth && b.given.BandwidthUnit == 0:
+		return 0, absent, e.errorf("%s %.40s has no unit, and is too large for Mbit/s; state what 1 means, as -bandwidth-unit 1bps (in Go, Options.BandwidthUnit)", name, text)
 	case bare:
 		rate, from = topology.BitRate(n)*b.options.BandwidthUnit, bareNumber
 	default:
