@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -28,10 +30,13 @@ type Recording struct {
 	_ struct{}
 }
 
-// A TraceOrigin names a CSV file and its columns.
+// A TraceOrigin names a CSV file and its columns, and says how they were read, in the
+// words of a scenario file.
 type TraceOrigin struct {
-	File               string
-	Time, Weight, Size string
+	File                                 string
+	Time, Weight, Size, Count, PerSecond string // columns
+	Unit, Format, Resolution             string // of the times
+	Rows                                 int    // of the file, if each stands for many events
 
 	_ struct{}
 }
@@ -44,6 +49,7 @@ type Trace struct {
 	meanGap, meanWeight, meanSize  float64              // the gap is in nanoseconds
 	weightVariation, sizeVariation float64              // the variance over the square of the mean
 	log                            func() *dataflow.Log // played when a problem first needs it
+	busiestMinute                  func() float64       // its events per second
 	wasUnsorted                    bool
 }
 
@@ -72,6 +78,7 @@ func NewTrace(r Recording) (*Trace, error) {
 		return nil, errors.New("the trace spans more than 292 years")
 	}
 	t.meanGap = float64(span) / float64(n-1)
+	t.busiestMinute = sync.OnceValue(func() float64 { return mostPerSecond(t.rows.Times) })
 	t.log = sync.OnceValue(func() *dataflow.Log {
 		return dataflow.NewLog(n, func(i int) (gap, weight float64) {
 			gap, weight, _ = t.Event(i)
@@ -134,6 +141,44 @@ func (t *Trace) EventSize() topology.Bytes { return wholeBytes(t.meanSize) }
 
 // Recording returns the events by rising time. Its slices must not be changed.
 func (t *Trace) Recording() Recording { return t.rows }
+
+// String says what was read, for a user to check against what they know of the log:
+//
+//	log.csv: 6082 rows over 2m0s, 50.7/s on average and 51.4/s in the busiest minute
+func (t *Trace) String() string {
+	if t == nil || t.Len() == 0 {
+		return "an empty trace"
+	}
+	times, origin := t.rows.Times, t.rows.Origin
+	rows := fmt.Sprintf("%d rows", len(times))
+	if origin.Rows > 0 {
+		rows = fmt.Sprintf("%d rows for %d events", origin.Rows, len(times))
+	}
+	span, busiest := times[len(times)-1]-times[0], ""
+	if span >= time.Minute {
+		span, busiest = span.Round(time.Second), " and "+rateText(t.busiestMinute())+" in the busiest minute"
+	} else if span >= time.Second {
+		span = span.Round(time.Millisecond)
+	}
+	return fmt.Sprintf("%s: %s over %v, %s on average%s", filepath.Base(cmp.Or(origin.File, "a trace")), rows, span, rateText(t.Rate()), busiest)
+}
+
+// mostPerSecond returns the highest rate over any minute of sorted times.
+func mostPerSecond(times []time.Duration) float64 {
+	first, most := 0, 0
+	for last, at := range times {
+		for at-times[first] >= time.Minute {
+			first++
+		}
+		most = max(most, last-first+1)
+	}
+	return float64(most) / time.Minute.Seconds()
+}
+
+// rateText rounds to three digits.
+func rateText(rate float64) string {
+	return strconv.FormatFloat(rate, 'f', max(0, 2-int(math.Floor(math.Log10(rate)))), 64) + "/s"
+}
 
 // Equal reports whether two traces have the same events and origin, for packages such as go-cmp.
 func (t *Trace) Equal(other *Trace) bool {

@@ -341,7 +341,7 @@ func TestBadInput(t *testing.T) {
 		{[]string{"-scenario", towns}, "use -network in place of -scenario"},
 		{[]string{"-scenario", edited(t, dataset, `"mips"`, `"cores"`)}, "use -network in place of -scenario"},
 		{[]string{"-scenario", edited(t, camera, `"6ms"`, "6")}, "input: line 14, column 52: delay: 6 has no unit"},
-		{[]string{"-scenario", edited(t, camera, `"pin": "console"`, `"pin": "desk"`)}, `input: application "north": operator "alert": pinned to the unknown host "desk"`},
+		{[]string{"-scenario", edited(t, camera, `"pin": "console"`, `"pin": "desk"`)}, `input: line 34, column 67: pin: unknown host "desk"`},
 		{[]string{"-network", edited(t, towns, "2.5ms", "2h")}, "input: link #2"},
 	} {
 		stdout, stderr := compare(t, 1, c.args...)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/itchyny/timefmt-go"
 )
 
 // Between these years, the time from any date to any other fits a Duration.
@@ -29,69 +31,81 @@ var dateLayouts = func() (layouts [][2]string) {
 	return layouts
 }()
 
-// Time returns a number of seconds, or the time from 1970 to a date such as
-// 2024-01-31 18:15:46.68, which is in UTC unless it has an offset. All rows must
-// have the same of the two.
-func (r *Row) Time(column string) (time.Duration, error) {
-	const wantDate = "a date and time like 2024-01-31 18:15:46.68"
+// Time returns a number, or a date such as 2024-01-31 18:15:46.68, which is in UTC
+// unless it has an offset. All rows must have the same of the two. A format, such
+// as "%d.%m.%y %H:%M", is that of strptime, and takes the place of the usual dates.
+func (r *Row) Time(column, format string) (Stamp, error) {
+	const example = "2024-01-31 18:15:46.68"
 	text := r.Text(column)
-	if !r.timed {
-		r.dated = strings.Contains(text, ":")
+	if r.index == 0 {
+		r.dated, r.step = format != "" || strings.Contains(text, ":"), formatStep(format)
 	}
 	if !r.dated {
-		want := "a number of seconds like 1706724946.68"
-		if !r.timed {
-			want += ", or " + wantDate
+		return readNumber(r, column, toStamp, "a number; dates unlike "+example+" need a format")
+	}
+	t, ok := isoDate(text)
+	switch {
+	case format != "":
+		var err error
+		if t, err = timefmt.Parse(text, format); err != nil {
+			return Stamp{}, fmt.Errorf("%s: %.200w", column, err)
 		}
-		t, err := readNumber(r, column, toDuration, want)
-		r.timed = r.timed || err == nil
-		return t, err
+	case ok:
+		r.step = time.Second
+	default:
+		var result outcome
+		switch t, result = try(&r.dates, text, r.line, func(convention int) (time.Time, bool) { return r.date(text, convention) }); result {
+		case unreadable:
+			return Stamp{}, r.unreadable(column, "a date and time like "+example+"; others need a format")
+		case contrary:
+			return Stamp{}, fmt.Errorf("%s: %q does not have day and month in the order of earlier dates", column, text)
+		}
 	}
-	if t, ok := isoDate(text); ok {
-		r.timed = true
-		return t, nil
+	if t.Year() < firstYear || t.Year() > lastYear {
+		return Stamp{}, r.unreadable(column, fmt.Sprintf("a date from %d to %d", firstYear, lastYear))
 	}
-	t, result := try(&r.dates, text, r.line, func(convention int) (time.Duration, bool) { return r.date(text, convention) })
-	switch result {
-	case unreadable:
-		return 0, r.unreadable(column, wantDate)
-	case contrary:
-		return 0, fmt.Errorf("%s: %q does not have day and month in the order of earlier dates", column, text)
+	stamp := Stamp{Whole: t.Unix(), Billionths: int64(t.Nanosecond()), Step: int64(r.step), IsDate: true}
+	if point := strings.LastIndexAny(text, ".,"); point >= len(":05") && text[point-len(":05")] == ':' {
+		stamp.Step = lastDigit(len(text[point+1:]) - len(strings.TrimLeft(text[point+1:], "0123456789")))
 	}
-	r.timed = true
-	return t, nil
+	return stamp, nil
 }
 
-func (r *Row) date(text string, convention int) (time.Duration, bool) {
+// formatStep returns the shortest time that a format shows.
+func formatStep(format string) time.Duration {
+	start := time.Unix(0, 0).UTC()
+	for _, step := range []time.Duration{time.Microsecond, time.Second, time.Minute, time.Hour} {
+		if timefmt.Format(start, format) != timefmt.Format(start.Add(step), format) {
+			return step
+		}
+	}
+	return 24 * time.Hour
+}
+
+func (r *Row) date(text string, convention int) (time.Time, bool) {
 	for i := range dateLayouts {
 		layout := (r.dateLayout + i) % len(dateLayouts)
 		if t, err := time.Parse(dateLayouts[layout][convention], text); err == nil {
-			r.dateLayout = layout
-			return since1970(t)
+			if r.dateLayout, r.step = layout, time.Minute; strings.Contains(dateLayouts[layout][convention], ":05") {
+				r.step = time.Second
+			}
+			return t.UTC(), true
 		}
 	}
-	return 0, false
+	return time.Time{}, false
 }
 
 // isoDate reads the usual date, several times as fast as a layout does.
-func isoDate(text string) (time.Duration, bool) {
+func isoDate(text string) (t time.Time, ok bool) {
 	const dateEnd = len("2006-01-02")
 	if len(text) <= dateEnd || text[4] != '-' || text[dateEnd] != ' ' && text[dateEnd] != 'T' {
-		return 0, false
+		return t, false
 	}
 	standard := append(make([]byte, 0, 40), text...)
 	standard[dateEnd] = 'T'
 	if end := text[len(text)-len("+01:00")]; end != '+' && end != '-' && !strings.HasSuffix(text, "Z") {
 		standard = append(standard, 'Z')
 	}
-	var t time.Time
-	if t.UnmarshalText(standard) != nil {
-		return 0, false
-	}
-	return since1970(t)
-}
-
-func since1970(t time.Time) (time.Duration, bool) {
-	year := t.Year()
-	return time.Duration(t.UnixNano()), year >= firstYear && year <= lastYear
+	err := t.UnmarshalText(standard)
+	return t, err == nil
 }

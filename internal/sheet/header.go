@@ -2,17 +2,22 @@ package sheet
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 const maxHeaderLine = 100
+
+var inQuotes = regexp.MustCompile(`"[^"]*"`)
 
 // A header is a line that may name the columns of a layout.
 type header struct {
 	layout    Layout
 	line      int
 	separator rune
+	absent    bool     // The columns go by number, and names is the first row.
 	names     []string // of its cells
 	columns   []column // those of the layout that it has
 }
@@ -47,6 +52,9 @@ func findHeader(text *lines, layout Layout) (header, error) {
 		shown   string // the line that is most likely meant as the header
 	)
 	for text.number < maxHeaderLine && text.next() {
+		if h, ok := numbered(text, layout); ok {
+			return h, nil
+		}
 		for _, separator := range ",;\t|" {
 			h := newHeader(layout, text.number, separator, splitLine(text.Bytes(), separator))
 			if len(h.missing()) == 0 {
@@ -72,6 +80,29 @@ func findHeader(text *lines, layout Layout) (header, error) {
 	}
 	return nearest, fmt.Errorf("no header in the first %d lines; want CSV in UTF-8 with the columns %s, but %s",
 		maxHeaderLine, strings.Join(layout.Required, ","), found)
+}
+
+// numbered returns the columns of a file without a header, if the layout gives them
+// all by number and the current line is the first row.
+func numbered(text *lines, layout Layout) (h header, ok bool) {
+	h = header{layout: layout, line: text.number - 1, separator: ',', absent: true}
+	for _, separator := range "|;\t" {
+		if strings.ContainsRune(inQuotes.ReplaceAllString(text.Text(), ""), separator) {
+			h.separator = separator
+		}
+	}
+	for _, name := range layout.Required {
+		number, err := strconv.Atoi(name)
+		if err != nil || number < 1 {
+			return h, false
+		}
+		h.columns = append(h.columns, column{name, number - 1})
+	}
+	h.names = splitLine(text.Bytes(), h.separator)
+	// pandas heads columns that have no names with 0, 1 and so on. That is a header.
+	named := newHeader(layout, text.number, h.separator, h.names)
+	isHeader := len(named.missing()) == 0 && strings.HasPrefix(strings.TrimPrefix(strings.Join(h.names, ","), ",")+",", "0,1,")
+	return h, !isRemark(h.names) && !isHeader
 }
 
 // cell returns the position of a column, or -1.

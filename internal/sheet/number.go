@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -93,18 +94,41 @@ func toWhole(number string) (int64, bool) {
 	return exact.Num().Int64(), exact.IsInt() && exact.Num().IsInt64()
 }
 
-// toDuration is exact, which a float64 would not be for Unix times.
-func toDuration(seconds string) (time.Duration, bool) {
-	// Floats are often printed in full, with more than 9 decimals. The 10th rounds.
-	whole, decimals, _ := strings.Cut(seconds, ".")
-	if d, err := time.ParseDuration(seconds[:min(len(seconds), len(whole)+10)] + "s"); err == nil && isDigits(decimals) {
-		if len(decimals) <= 9 || decimals[9] < '5' {
-			return d, true
-		} else if seconds[0] != '-' {
-			return d + 1, d < math.MaxInt64
-		}
+// A Stamp is a time as a cell has it: a number in some unit, or a date in seconds from
+// 1970. It is exact, which a float64 would not be for Unix times.
+type Stamp struct {
+	Whole, Billionths int64
+	Step              int64 // what its last digit is worth, in whole billionths
+	IsDate            bool
+}
+
+// In returns the time that a stamp is in a unit, unless that is past 292 years.
+func (s Stamp) In(unit time.Duration) (_ time.Duration, ok bool) {
+	limit := math.MaxInt64/int64(unit) - 1
+	return time.Duration(s.Whole)*unit + time.Duration(math.Round(float64(s.Billionths)/1e9*float64(unit))), -limit < s.Whole && s.Whole < limit
+}
+
+func lastDigit(decimals int) int64 { return int64(math.Pow10(9 - decimals)) }
+
+func toStamp(number string) (Stamp, bool) {
+	if strings.ContainsAny(number, "eE") {
+		exact, _ := new(big.Rat).SetString(number)
+		decimals, _ := exact.FloatPrec()
+		number = exact.FloatString(decimals)
 	}
-	exact, _ := new(big.Rat).SetString(seconds)
-	v, err := strconv.ParseInt(exact.Mul(exact, big.NewRat(int64(time.Second), 1)).FloatString(0), 10, 64)
-	return time.Duration(v), err == nil
+	digits, negative := strings.CutPrefix(strings.TrimPrefix(number, "+"), "-")
+	whole, decimals, _ := strings.Cut(digits, ".")
+	w, err := strconv.ParseInt(cmp.Or(whole, "0"), 10, 64)
+	// Floats are often printed in full, with more than 9 decimals. The 10th rounds.
+	fraction, _ := strconv.ParseInt((decimals + "0000000000")[:10], 10, 64)
+	if fraction = (fraction + 5) / 10; negative {
+		w, fraction = -w, -fraction
+	}
+	return Stamp{Whole: w, Billionths: fraction, Step: lastDigit(len(decimals))}, err == nil
+}
+
+func toDuration(seconds string) (time.Duration, bool) {
+	stamp, isNumber := toStamp(seconds)
+	d, fits := stamp.In(time.Second)
+	return d, isNumber && fits
 }

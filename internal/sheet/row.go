@@ -14,8 +14,9 @@ type Row struct {
 	cells       []string
 
 	numbers, dates guess
-	dateLayout     int  // the one that the last date had
-	timed, dated   bool // whether a time has been read, and whether it was a date
+	dated          bool          // whether the first time was a date
+	dateLayout     int           // the one that the last date had
+	step           time.Duration // the shortest time that its layout shows
 }
 
 // Index returns how many rows have been read before this one.

@@ -20,6 +20,7 @@ import (
 type Layout struct {
 	// Required and Optional name the columns to read, which may be in any order.
 	// "raw_bytes" also matches "Raw Bytes" and "raw-bytes". Others are ignored.
+	// If all that are required are numbers, from 1, the file has no header.
 	Required, Optional []string
 	// MaxLines is the most lines that may follow the header, empty ones aside.
 	MaxLines int
@@ -45,7 +46,7 @@ func Open(file io.ReadSeeker, layout Layout) (*Sheet, error) {
 	if s.header, err = findHeader(text, layout); err != nil {
 		return nil, err
 	}
-	for text.next() {
+	for s.lines = text.number - s.header.line; text.next(); {
 		if len(text.Bytes()) > 0 {
 			s.lines++
 		}
@@ -110,7 +111,7 @@ func (s *Sheet) readRows(row *Row, visit func(*Row) error) error {
 			continue
 		}
 		appended := newHeader(row.header.layout, row.line, row.header.separator, row.cells)
-		if len(appended.missing()) > 0 {
+		if row.header.absent || len(appended.missing()) > 0 {
 			return fmt.Errorf("line %d: %w", row.line, err)
 		}
 		if err := appended.checkRepeats(); err != nil {

@@ -37,7 +37,8 @@ func times(cells ...string) (all []time.Duration, _ error) {
 		return nil, err
 	}
 	err = s.Read(func(row *sheet.Row) error {
-		t, err := row.Time("When")
+		stamp, err := row.Time("When", "")
+		t, _ := stamp.In(time.Second)
 		all = append(all[:row.Index()], t)
 		return err
 	})
@@ -72,8 +73,8 @@ func TestBadTimes(t *testing.T) {
 		`line 2: nothing shows whether "01/02/2024 10:00" has the day or the month first`: {"01/02/2024 10:00"},
 		`line 3: When: "01/13/2024 10:00" does not have day and month in the order`:       {"13/01/2024 10:00", "01/13/2024 10:00"},
 		`line 3: When: "12" is not a date and time`:                                       {"2024-01-31 10:00", "12"},
-		`line 3: When: "2024-01-31 10:00" is not a number of seconds`:                     {"12", "2024-01-31 10:00"},
-		`line 2: When: "1706724946680" is not a number of seconds like`:                   {"1706724946680"},
+		`line 3: When: "2024-01-31 10:00" is not a number`:                                {"12", "2024-01-31 10:00"},
+		`line 2: When: "17067249466801706724946680" is not a number`:                      {"17067249466801706724946680"},
 		`line 2: When: "2024-01-31 10:00 EST" is not a date`:                              {"2024-01-31 10:00 EST"},
 		`line 2: When: "0001-01-01 00:00:00" is not a date`:                               {"0001-01-01 00:00:00"},
 		`line 2: When: "15:46.7" is not a date`:                                           {"15:46.7"},

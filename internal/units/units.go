@@ -16,7 +16,7 @@ import (
 // A Kind is the units of one quantity.
 type Kind struct {
 	Example string
-	scales  map[string]*big.Rat // by the unit's name in lower case
+	Scales  map[string]*big.Rat // by the unit's name in lower case
 }
 
 // kind takes the names of the units by what they are worth in the base unit.
@@ -24,7 +24,7 @@ func kind(example string, names map[string]string) Kind {
 	k := Kind{example, map[string]*big.Rat{}}
 	for worth, list := range names {
 		for name := range strings.FieldsSeq(list) {
-			k.scales[name], _ = new(big.Rat).SetString(worth)
+			k.Scales[name], _ = new(big.Rat).SetString(worth)
 		}
 	}
 	return k
@@ -62,33 +62,45 @@ var (
 	// These are never taken: they say bits where bytes are wanted or the reverse, or could say either.
 	bitsOrBytes = regexp.MustCompile(`^(?:/?[KMGT]i?b|[kKMGT]?Bps|.B/[sS]|[mgt]b/[sS])$`)
 	ambiguous   = regexp.MustCompile(`(?:b|B[pP][sS])\s*$`)
-	number      = regexp.MustCompile(`^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?$`)
+	decimal     = regexp.MustCompile(`^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?$`)
 )
 
 // Any float64 can be written in full in fewer characters.
 const maxLength = 1000
 
-// Exact returns a quantity in the base unit.
-func (k Kind) Exact(text string) (*big.Rat, error) {
+// split returns the number in a quantity, and what its unit is worth.
+func (k Kind) split(text string) (number string, scale *big.Rat, err error) {
 	if len(text) > maxLength {
-		return nil, fmt.Errorf("%.20q… is longer than %d characters", text, maxLength)
+		return "", nil, fmt.Errorf("%.20q… is longer than %d characters", text, maxLength)
 	}
 	trimmed := strings.TrimSpace(text)
-	digits := strings.TrimRightFunc(trimmed, func(r rune) bool { return unicode.IsLetter(r) || r == '/' || r == '%' || unicode.IsSpace(r) })
-	unit := strings.Join(strings.Fields(trimmed[len(digits):]), "")
-	scale := k.scales[strings.ToLower(unit)]
-	switch {
-	case !number.MatchString(digits):
-		return nil, fmt.Errorf("%q is not a number with a unit, such as %q", text, k.Example)
+	number = strings.TrimRightFunc(trimmed, func(r rune) bool { return unicode.IsLetter(r) || r == '/' || r == '%' || unicode.IsSpace(r) })
+	unit := strings.TrimSpace(strings.ReplaceAll(trimmed[len(number):], "/ ", "/"))
+	switch scale = k.Scales[strings.ToLower(unit)]; {
+	case (number == "" || strings.Trim(number, "0123456789") != "") && !decimal.MatchString(number):
+		err = fmt.Errorf("%q is not a number with a unit, such as %q", text, k.Example)
 	case unit == "":
-		return nil, fmt.Errorf("%s has no unit; write it like %q", digits, k.Example)
+		err = fmt.Errorf("%s has no unit; write it like %q", number, k.Example)
 	case scale == nil:
-		return nil, fmt.Errorf("%q has the unknown unit %q; write it like %q", text, unit, k.Example)
+		err = fmt.Errorf("%q has the unknown unit %q; write it like %q", text, unit, k.Example)
 	case bitsOrBytes.MatchString(unit):
-		return nil, k.bitsOrBytes(text)
+		err = k.bitsOrBytes(text)
 	}
-	v, _ := new(big.Rat).SetString(digits) // The pattern admits only what SetString reads.
-	return v.Mul(v, scale), nil
+	return number, scale, err
+}
+
+func product(number string, scale *big.Rat) *big.Rat {
+	v, _ := new(big.Rat).SetString(number) // The pattern admits only what SetString reads.
+	return v.Mul(v, scale)
+}
+
+// Exact returns a quantity in the base unit.
+func (k Kind) Exact(text string) (*big.Rat, error) {
+	number, scale, err := k.split(text)
+	if err != nil {
+		return nil, err
+	}
+	return product(number, scale), nil
 }
 
 func (k Kind) bitsOrBytes(text string) error {
@@ -106,11 +118,17 @@ func (k Kind) Unambiguous(text string) error {
 
 // Parse sets a float to the nearest value of a quantity in the base unit.
 func Parse[T ~float64](into *T, k Kind, text string) error {
-	v, err := k.Exact(text)
+	number, scale, err := k.split(text)
 	if err != nil {
 		return err
 	}
-	f, _ := v.Float64()
+	f, _ := strconv.ParseFloat(number, 64)
+	switch whole := scale.IsInt() && len(number) < 16 && !strings.ContainsAny(number, ".eE"); {
+	case whole, scale.IsInt() && scale.Num().Int64() == 1: // These round only once, and are far quicker.
+		f *= float64(scale.Num().Int64())
+	default:
+		f, _ = product(number, scale).Float64()
+	}
 	if math.IsInf(f, 0) {
 		return fmt.Errorf("%q is too large", text)
 	}

@@ -36,8 +36,8 @@ type Play struct {
 func RushHour(p *placement.Problem, start *placement.Result, length time.Duration) []scenario.Change {
 	tenth := length / 10
 	changes := []scenario.Change{
-		{At: tenth, Action: scenario.ScaleRates, Factor: 1.3},
-		{At: 4 * tenth, Action: scenario.ScaleRates, Factor: 1},
+		{At: tenth, Change: placement.ScaleRates("", 1.3)},
+		{At: 4 * tenth, Change: placement.ScaleRates("", 1)},
 	}
 	pinned := map[string]bool{}
 	for _, pin := range placement.NewState(p).Assignments() {
@@ -53,8 +53,8 @@ func RushHour(p *placement.Problem, start *placement.Result, length time.Duratio
 		return changes
 	}
 	return append(changes,
-		scenario.Change{At: 6 * tenth, Action: scenario.Fail, Host: busiest.Name},
-		scenario.Change{At: 8 * tenth, Action: scenario.Restore, Host: busiest.Name})
+		scenario.Change{At: 6 * tenth, Change: placement.FailHost(busiest.Name)},
+		scenario.Change{At: 8 * tenth, Change: placement.RestoreHost(busiest.Name)})
 }
 
 // play runs a placement through the timeline, once with each controller.
@@ -88,11 +88,8 @@ func (e Experiment) play(ctx context.Context, t *Trial, problem *placement.Probl
 
 func (e Experiment) playWith(ctx context.Context, problem *placement.Problem, o *Outcome, c Controller, seed uint64) (h *simulate.History, _ error) {
 	defer e.watch("the play of " + o.Placer + " with " + c.Name)()
-	changes, err := (&scenario.Scenario{Timeline: o.Timeline}).Changes()
-	if err != nil {
-		return nil, err
-	}
-	err = guarded(func() (err error) {
+	changes := (&scenario.Scenario{Timeline: o.Timeline}).Changes()
+	err := guarded(func() (err error) {
 		timeline := &simulate.Timeline{Seed: seed, Duration: e.Play, Changes: changes, Controller: c.New(seed)}
 		h, err = simulate.Play(ctx, problem, o.Result.Assignments(), timeline)
 		return err

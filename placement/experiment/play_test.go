@@ -55,10 +55,10 @@ func TestAnSLAMustHoldAtBothLoads(t *testing.T) {
 	}
 }
 
-var failure = scenario.Change{At: 50 * time.Second, Action: scenario.Fail, Host: "a"}
+var failure = scenario.Change{At: 50 * time.Second, Change: placement.FailHost("a")}
 
 func TestControllersArePairedOverSeeds(t *testing.T) {
-	e := camera(time.Second, "", failure, scenario.Change{At: time.Hour, Action: scenario.Restore, Host: "a"})
+	e := camera(time.Second, "", failure, scenario.Change{At: time.Hour, Change: placement.RestoreHost("a")})
 	e.Play, e.Runs = 100*time.Second, 2
 	report := run(t, e)
 	// Without a controller five steps of ten are lost, and with one the step of the failure.

@@ -15,6 +15,8 @@
 //
 //   - Every service belongs to exactly one application. A rate must be positive, and
 //     an event size cannot fall to zero along a chain.
+//   - static_power_percentage is a fraction. EdgeSimPy's stock servers give watts there,
+//     and are refused with the fraction to write.
 //   - A switch without coordinates is at (0, 0).
 //   - A server's demand beyond what its pinned services need is taken from its
 //     capacity, and its idle power rises to the draw at that load.

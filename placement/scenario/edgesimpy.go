@@ -11,7 +11,7 @@ import (
 
 	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/scenario/internal/jsondoc"
+	"github.com/edgesched/edgesched/placement/scenario/internal/document"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -19,118 +19,130 @@ import (
 // Lapse paper's authors added for streams. [ReadNetwork] can still use it.
 var ErrNoStreamFields = errors.New("the EdgeSimPy dataset lacks stream fields")
 
-// streamFields are those attributes, by class.
-var streamFields = [][2]string{
-	{"EdgeServer", "mips"},
-	{"Application", "processing_latency_sla"},
-	{"Service", "mips_demand"},
-	{"Service", "input_event_rate"},
-	{"Service", "input_event_size"},
+// streamFields are those attributes, each after its class.
+var streamFields = []string{
+	"EdgeServer.mips", "Application.processing_latency_sla", "Service.mips_demand", "Service.input_event_rate", "Service.input_event_size",
 }
 
 // streamUnits are those of the links in a dataset with stream fields.
 var streamUnits = NetworkOptions{DelayUnit: time.Second, BandwidthUnit: topology.Gbps}
 
-// A dataset is EdgeSimPy's objects by class.
+// A dataset is EdgeSimPy's objects by class. Only the fields that are used are read.
 type dataset struct {
-	root    *jsondoc.Object
-	classes map[string]*class
-	notes   []string
+	document.Decoder
+	root  *document.Node
+	all   map[string][]entity
+	byID  map[[2]string]entity
+	notes []string
 }
 
-type class struct {
-	all  []*entity
-	byID map[string]*entity
-}
-
+// An entity is an object of a class. The zero value has no fields and misses none.
 type entity struct {
 	id                        string
-	attributes, relationships *jsondoc.Object
+	attributes, relationships *document.Node
 }
 
-func newDataset(root *jsondoc.Object) *dataset {
-	return &dataset{root: root, classes: map[string]*class{}}
+func newDataset(root *document.Node) *dataset {
+	return &dataset{root: root, all: map[string][]entity{}, byID: map[[2]string]entity{}}
 }
 
 // note reports that some of a class were treated in some way, if any were.
 func (d *dataset) note(count int, class, treatment string) {
 	if count > 0 {
-		d.notes = append(d.notes, fmt.Sprintf("%d of %d %s objects %s", count, len(d.class(class).all), class, treatment))
+		d.notes = append(d.notes, fmt.Sprintf("%d of %d %s objects %s", count, len(d.class(class)), class, treatment))
 	}
 }
 
 // class indexes the objects of a class when they are first needed.
-func (d *dataset) class(name string) *class {
-	if c := d.classes[name]; c != nil {
-		return c
-	}
-	c := &class{byID: map[string]*entity{}}
-	d.classes[name] = c
-	for v := range d.root.Optional(name).Elements() {
-		o := v.Object()
-		e := &entity{attributes: o.Required("attributes").Object(), relationships: o.Required("relationships").Object()}
-		id := e.attributes.Required("id")
-		if e.id = idText(id); c.byID[e.id] != nil {
-			id.Faultf("two of class %s have the id %.40s", name, e.id)
+func (d *dataset) class(name string) []entity {
+	if _, indexed := d.all[name]; !indexed {
+		d.all[name] = nil
+		for _, object := range d.list(d.root.Field(name)) {
+			attributes := d.Require(&object, "attributes")
+			e := entity{d.id(attributes), attributes, d.Require(&object, "relationships")}
+			if _, taken := d.byID[[2]string{name, e.id}]; taken {
+				d.Add(attributes.Field("id"), "two of class %s have the id %.40s", name, e.id)
+			}
+			d.all[name], d.byID[[2]string{name, e.id}] = append(d.all[name], e), e
 		}
-		c.all, c.byID[e.id] = append(c.all, e), e
 	}
-	return c
+	return d.all[name]
 }
 
-func idText(id jsondoc.Value) string {
-	if id.IsText() {
-		return id.Text()
+func (d *dataset) list(n *document.Node) []document.Node {
+	if n != nil && n.Kind == document.List {
+		return n.Items
 	}
-	n := id.Number()
-	if raw := id.Raw(); !strings.ContainsAny(raw, ".eE") {
-		return raw // which may have more digits than n holds
-	}
-	return strconv.FormatFloat(n, 'f', -1, 64) // 7.0 is 7
+	d.Want(n, "a list in [ ]")
+	return nil
 }
 
-// follow returns the object that a reference names. After a fault, or for an
-// absent reference, it is one without fields, so that no more faults follow.
-func (d *dataset) follow(reference jsondoc.Value, class string) *entity {
-	id := reference.Object().Required("id")
-	if e := d.class(class).byID[idText(id)]; e != nil && id.Present() {
-		return e
+func (d *dataset) text(n *document.Node) string { return document.Decode[string](&d.Decoder, n) }
+
+func (d *dataset) number(object *document.Node, name string) float64 {
+	return document.Decode[float64](&d.Decoder, d.Require(object, name))
+}
+
+// whole reads a number of units, rounded to the type's own step.
+func whole[T ~int64](d *dataset, object *document.Node, name string, unit T) T {
+	n := d.number(object, name) * float64(unit)
+	if n >= math.MaxInt64 {
+		d.Add(object.Field(name), "%v is too large", object.Field(name))
 	}
-	id.Faultf("no %s has the id %.40s", class, id.Raw())
-	nothing := id.Absent().Object()
-	return &entity{attributes: nothing, relationships: nothing}
+	return T(math.Round(n))
+}
+
+func (d *dataset) id(object *document.Node) string {
+	id := d.text(d.Require(object, "id"))
+	if n, err := strconv.ParseFloat(id, 64); err == nil && object.Field("id").Kind == document.Literal && strings.ContainsAny(id, ".eE") {
+		return strconv.FormatFloat(n, 'f', -1, 64) // 7.0 is 7
+	}
+	return id
+}
+
+// follow returns the object that a reference names, if there is one.
+func (d *dataset) follow(reference *document.Node, class string) entity {
+	d.class(class)
+	e, known := d.byID[[2]string{class, d.id(reference)}]
+	if id := reference.Field("id"); !known {
+		d.Add(id, "no %s has the id %v", class, id)
+	}
+	return e
+}
+
+func (d *dataset) related(e entity, name, class string) entity {
+	return d.follow(d.Require(e.relationships, name), class)
 }
 
 // missingStreamFields names the stream fields that no object has.
 func (d *dataset) missingStreamFields() (missing []string) {
-	for _, f := range streamFields {
-		if !slices.ContainsFunc(d.class(f[0]).all, func(e *entity) bool { return e.attributes.Optional(f[1]).Present() }) {
-			missing = append(missing, f[0]+"."+f[1])
+	for _, field := range streamFields {
+		class, name, _ := strings.Cut(field, ".")
+		if !slices.ContainsFunc(d.class(class), func(e entity) bool { return e.attributes.Field(name) != nil }) {
+			missing = append(missing, field)
 		}
 	}
 	return missing
 }
 
-func readDataset(root *jsondoc.Object) (*Scenario, error) {
+func readDataset(root *document.Node) (*Scenario, error) {
 	d := newDataset(root)
-	if missing := d.missingStreamFields(); missing != nil && root.Err() == nil {
+	if missing := d.missingStreamFields(); missing != nil && d.Err() == nil {
 		return nil, fmt.Errorf("%w: %s", ErrNoStreamFields, strings.Join(missing, ", "))
 	}
-	s := &Scenario{Latency: latency.Paper{}, Network: d.network(streamUnits)}
-	listed := map[*entity]bool{}
-	for _, app := range d.class("Application").all {
+	s := &Scenario{Network: d.network(streamUnits), Latency: latency.Paper{}}
+	listed := map[entity]bool{}
+	for _, app := range d.class("Application") {
 		s.Applications = append(s.Applications, d.application(app, listed))
 	}
 	s.Network.Hosts = d.hosts(s.Applications)
-	s.Notes = d.notes
-	if err := root.Err(); err != nil {
-		return nil, err
-	}
-	for _, service := range d.class("Service").all {
-		if !listed[service] {
-			service.attributes.Faultf("no Application lists Service %.40s", service.id)
-			return nil, root.Err()
+	for _, service := range d.class("Service") {
+		if !listed[service] && d.Err() == nil {
+			d.Add(service.attributes, "no Application lists Service %.40s", service.id)
 		}
+	}
+	if s.Notes = d.notes; d.Err() != nil {
+		return nil, d.Err()
 	}
 	return s, nil
 }
@@ -138,52 +150,56 @@ func readDataset(root *jsondoc.Object) (*Scenario, error) {
 // network returns the switches and links.
 func (d *dataset) network(units NetworkOptions) (spec topology.Spec) {
 	unlocated := 0
-	for _, e := range d.class("NetworkSwitch").all {
-		s, coordinates := topology.Switch{Name: e.id}, e.attributes.Optional("coordinates")
-		if xy := jsondoc.List(coordinates, jsondoc.Value.Number); len(xy) == 2 {
+	for _, e := range d.class("NetworkSwitch") {
+		s, coordinates := topology.Switch{Name: e.id}, e.attributes.Field("coordinates")
+		if xy := document.Decode[[]float64](&d.Decoder, coordinates, "signed"); len(xy) == 2 {
 			s.X, s.Y = xy[0], xy[1]
 		} else {
-			coordinates.Want("two numbers") // which is no fault if they are absent
+			d.Want(coordinates, "two numbers") // which is no mistake if they are absent
 			unlocated++
 		}
 		spec.Switches = append(spec.Switches, s)
 	}
 	d.note(unlocated, "NetworkSwitch", "lack coordinates: put at (0, 0), so maps and siting will mislead")
-	d.root.Required("NetworkLink")
-	for _, e := range d.class("NetworkLink").all {
-		nodes := e.relationships.Required("nodes")
-		ends := jsondoc.List(nodes, func(v jsondoc.Value) string { return d.follow(v, "NetworkSwitch").id })
+	d.Require(d.root, "NetworkLink")
+	for _, e := range d.class("NetworkLink") {
+		ends := d.list(d.Require(e.relationships, "nodes"))
 		if len(ends) != 2 {
-			nodes.Faultf("a link has 2 ends, not %d", len(ends))
+			d.Add(e.relationships.Field("nodes"), "a link has 2 ends, not %d", len(ends))
 			continue
 		}
 		spec.Links = append(spec.Links, topology.Link{
-			From: ends[0], To: ends[1],
-			Delay:     whole(e.attributes.Required("delay"), units.DelayUnit),
-			Bandwidth: topology.BitRate(e.attributes.Required("bandwidth").Number()) * units.BandwidthUnit,
+			From: d.follow(&ends[0], "NetworkSwitch").id, To: d.follow(&ends[1], "NetworkSwitch").id,
+			Delay:     whole(d, e.attributes, "delay", units.DelayUnit),
+			Bandwidth: topology.BitRate(d.number(e.attributes, "bandwidth")) * units.BandwidthUnit,
 		})
 	}
 	return spec
 }
 
 // application returns the chain of an application's services, and marks them as listed.
-func (d *dataset) application(e *entity, listed map[*entity]bool) placement.Application {
-	app := placement.Application{Name: e.id, SLA: whole(e.attributes.Required("processing_latency_sla"), time.Second)}
-	sensor := placement.Source{Name: "sensor", Switch: d.sensorSwitch(e)}
+func (d *dataset) application(e entity, listed map[entity]bool) placement.Application {
+	app := placement.Application{Name: e.id, SLA: whole(d, e.attributes, "processing_latency_sla", time.Second)}
+	sensor := placement.Source{Name: "sensor"}
+	if users := d.list(d.Require(e.relationships, "users")); len(users) == 1 {
+		sensor.Switch = d.related(d.related(d.follow(&users[0], "User"), "base_station", "BaseStation"), "network_switch", "NetworkSwitch").id
+	} else {
+		d.Add(e.relationships.Field("users"), "an application has 1 user, its sensor, not %d", len(users))
+	}
 	upstream := placement.Stream{To: sensor.Name}
-	for reference := range e.relationships.Required("services").Elements() {
-		service := d.follow(reference, "Service")
+	for _, reference := range d.list(d.Require(e.relationships, "services")) {
+		service := d.follow(&reference, "Service")
 		if listed[service] {
-			reference.Faultf("Service %.40s is listed twice", service.id)
+			d.Add(&reference, "Service %.40s is listed twice", service.id)
 		}
 		listed[service] = true
 		app.Operators = append(app.Operators, placement.Operator{
 			Name:   service.id,
-			Work:   service.attributes.Required("mips_demand").Number(),
-			Memory: whole(service.attributes.Required("memory_demand"), topology.Bytes(1)),
-			Pin:    d.follow(service.relationships.Optional("server"), "EdgeServer").id,
+			Work:   d.number(service.attributes, "mips_demand"),
+			Memory: whole(d, service.attributes, "memory_demand", topology.Bytes(1)),
+			Pin:    d.follow(service.relationships.Field("server"), "EdgeServer").id,
 		})
-		upstream = streamInto(service, upstream)
+		upstream = d.streamInto(service, upstream)
 		app.Streams = append(app.Streams, upstream)
 	}
 	if app.Streams != nil {
@@ -195,39 +211,14 @@ func (d *dataset) application(e *entity, listed map[*entity]bool) placement.Appl
 
 // streamInto returns a service's input. A stream's zero means "as upstream", so
 // a dataset's zero is refused wherever the two would differ.
-func streamInto(service *entity, upstream placement.Stream) placement.Stream {
-	rate, size := service.attributes.Required("input_event_rate"), service.attributes.Required("input_event_size")
-	s := placement.Stream{From: upstream.To, To: service.id, Rate: rate.Number(), EventSize: whole(size, topology.Bytes(1))}
-	if s.Rate <= 0 {
-		rate.Want("a positive rate")
+func (d *dataset) streamInto(service entity, upstream placement.Stream) placement.Stream {
+	s := placement.Stream{From: upstream.To, To: service.id}
+	s.Rate, s.EventSize = d.number(service.attributes, "input_event_rate"), whole(d, service.attributes, "input_event_size", topology.Bytes(1))
+	if s.Rate == 0 {
+		d.Want(service.attributes.Field("input_event_rate"), "a positive rate")
 	}
 	if s.EventSize == 0 && upstream.EventSize != 0 {
-		size.Want("at least 1 byte")
+		d.Want(service.attributes.Field("input_event_size"), "at least 1 byte")
 	}
 	return s
-}
-
-func (d *dataset) sensorSwitch(app *entity) string {
-	field := app.relationships.Required("users")
-	users := slices.Collect(field.Elements())
-	if len(users) != 1 {
-		field.Faultf("an application has 1 user, its sensor, not %d", len(users))
-		return ""
-	}
-	station := d.follow(d.follow(users[0], "User").relationships.Required("base_station"), "BaseStation")
-	return d.follow(station.relationships.Required("network_switch"), "NetworkSwitch").id
-}
-
-// whole reads a number of units, rounded to the type's own step.
-func whole[T ~int64](v jsondoc.Value, unit T) T {
-	n := v.Number() * float64(unit)
-	switch {
-	case n < 0:
-		v.Want("a number that is not negative")
-	case n >= math.MaxInt64:
-		v.Faultf("%.40s is too large", v.Raw())
-	default:
-		return T(math.Round(n))
-	}
-	return 0
 }

@@ -2,10 +2,11 @@ package scenario
 
 import (
 	"cmp"
+	"math"
 	"strings"
 
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/scenario/internal/jsondoc"
+	"github.com/edgesched/edgesched/placement/scenario/internal/document"
 	"github.com/edgesched/edgesched/power"
 	"github.com/edgesched/edgesched/topology"
 )
@@ -27,20 +28,19 @@ func (d *dataset) hosts(apps []placement.Application) (hosts []topology.Host) {
 		}
 	}
 	busy, curved := 0, 0
-	for _, server := range d.class("EdgeServer").all {
+	for _, server := range d.class("EdgeServer") {
 		host := topology.Host{
 			Name:   server.id,
-			Switch: d.follow(server.relationships.Required("network_switch"), "NetworkSwitch").id,
-			Kind:   cmp.Or(server.attributes.Optional("codename").Text(), server.attributes.Optional("model_name").Text()),
-			CPU:    topology.MIPS(server.attributes.Required("mips").Number()),
-			Memory: whole(server.attributes.Required("memory"), topology.MB),
+			Switch: d.related(server, "network_switch", "NetworkSwitch").id,
+			Kind:   cmp.Or(d.text(server.attributes.Field("codename")), d.text(server.attributes.Field("model_name"))),
+			CPU:    topology.MIPS(d.number(server.attributes, "mips")),
+			Memory: whole(d, server.attributes, "memory", topology.MB),
 		}
-		cpu, memory := server.attributes.Optional("mips_demand"), server.attributes.Optional("memory_demand")
 		other := demand{
-			beyond(cpu, topology.MIPS(cpu.Number()), pinned[server.id].cpu, host.CPU),
-			beyond(memory, whole(memory, topology.MB), pinned[server.id].memory, host.Memory),
+			topology.MIPS(d.beyond(server.attributes.Field("mips_demand"), 1, float64(pinned[server.id].cpu), float64(host.CPU))),
+			topology.Bytes(math.Round(d.beyond(server.attributes.Field("memory_demand"), 1e6, float64(pinned[server.id].memory), float64(host.Memory)))),
 		}
-		host.Power = serverPower(server, power.Utilization(other.cpu, host.CPU))
+		host.Power = d.serverPower(server, power.Utilization(other.cpu, host.CPU))
 		host.CPU, host.Memory = host.CPU-other.cpu, host.Memory-other.memory
 		hosts = append(hosts, host)
 		if other != (demand{}) {
@@ -56,35 +56,31 @@ func (d *dataset) hosts(apps []placement.Application) (hosts []topology.Host) {
 }
 
 // beyond returns how far a server's demand passes that of its services, rounding aside.
-func beyond[T topology.MIPS | topology.Bytes](field jsondoc.Value, demanded, pinned, capacity T) T {
-	other := demanded - pinned
-	if other <= 0 || other <= capacity/1e6 {
+func (d *dataset) beyond(field *document.Node, unit, pinned, capacity float64) float64 {
+	other := document.Decode[float64](&d.Decoder, field, "signed")*unit - pinned
+	if other <= capacity/1e6 {
 		return 0
 	}
 	if other >= capacity {
-		field.Faultf("it leaves nothing of the server's capacity; lower it, or remove the server")
+		d.Add(field, "it leaves nothing of the server's capacity; lower it, or remove the server")
 	}
 	return other
 }
 
 // serverPower returns a server's curve, which starts from the draw at the utilization that it has already.
-func serverPower(server *entity, utilization float64) power.Model {
-	parameters := server.attributes.Required("power_model_parameters").Object()
-	peak, static := parameters.Required("max_power_consumption").Number(), parameters.Required("static_power_percentage")
-	share := static.Number()
-	switch {
-	case share > 1 && share <= peak:
-		static.Faultf("want a fraction from 0 to 1, found %v; EdgeSimPy's stock servers give watts here, so if these are, write %.4g", share, share/peak)
-	case share < 0 || share > 1:
-		static.Want("a fraction from 0 to 1")
+func (d *dataset) serverPower(server entity, utilization float64) power.Model {
+	parameters := d.Require(server.attributes, "power_model_parameters")
+	peak, share := d.number(parameters, "max_power_consumption"), d.number(parameters, "static_power_percentage")
+	if static := parameters.Field("static_power_percentage"); share > 1 && share <= peak {
+		d.Add(static, "want a fraction from 0 to 1, found %v; EdgeSimPy's stock servers give watts here, so if these are, write %.4g", share, share/peak)
+	} else if share > 1 {
+		d.Want(static, "a fraction from 0 to 1")
 	}
-	model, name := server.relationships.Optional("power_model"), "linear"
-	if model.Present() {
-		name = strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(model.Text()), "custom"), "serverpowermodel")
-	}
+	model := server.relationships.Field("power_model")
+	name := strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(cmp.Or(d.text(model), "linear")), "custom"), "serverpowermodel")
 	curve := powerCurve(name, power.Watts(share*peak), power.Watts(peak))
 	if curve == nil {
-		model.Want("LinearServerPowerModel, SquareServerPowerModel or CubicServerPowerModel")
+		d.Want(model, "LinearServerPowerModel, SquareServerPowerModel or CubicServerPowerModel")
 	} else if utilization > 0 {
 		curve = powerCurve(name, curve.Power(utilization), power.Watts(peak))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/power"
@@ -19,6 +20,7 @@ import (
 
 func TestDataset(t *testing.T) {
 	want := &scenario.Scenario{
+		Latency: latency.Paper{},
 		Notes: []string{
 			"1 of 2 EdgeServer objects have a square or cubic power model: took a curve that ends at max_power_consumption, as EdgeSimPy's may not",
 		},
@@ -51,7 +53,7 @@ var datasetMistakes = []mistake{
 	{`"input_event_rate": 250,`, ``, `line 23, column 20: attributes: the field "input_event_rate" is missing`},
 	{`"mips": 3000`, `"mips": Infinity`, "mips: want a finite number, found Infinity"},
 	{`"memory": 512`, `"memory": 1e300`, "memory: 1e300 is too large"},
-	{`"delay": 0.02`, `"delay": -1`, "delay: want a number that is not negative"},
+	{`"delay": 0.02`, `"delay": -1`, "delay: it cannot be negative"},
 	{`0.25`, `250`, "static_power_percentage: want a fraction from 0 to 1"},
 	{`0.25`, `30`, "stock servers give watts here, so if these are, write 0.15"},
 	{`"mips": 1000`, `"mips": 1000, "mips_demand": 1000`, "mips_demand: it leaves nothing of the server's capacity"},

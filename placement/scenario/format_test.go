@@ -28,6 +28,12 @@ const (
 
 var byPoints = cmp.Transformer("Points", (*power.Table).Points)
 
+// byName takes a nil latency model for the one that it stands for.
+var byName = cmp.FilterPath(func(p cmp.Path) bool { return p.String() == "Latency" }, cmp.Transformer("Name", func(m latency.Model) string {
+	name, _ := latency.NameOf(m)
+	return name
+}))
+
 func contents(t testing.TB, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
@@ -57,7 +63,7 @@ func written(t testing.TB, s *scenario.Scenario) string {
 
 func checkRoundTrip(t *testing.T, s *scenario.Scenario) {
 	t.Helper()
-	if diff := cmp.Diff(s, read(t, written(t, s)), byPoints, byRows, cmpopts.IgnoreFields(*s, "Notes")); diff != "" {
+	if diff := cmp.Diff(s, read(t, written(t, s)), byPoints, byRows, byName, cmpopts.IgnoreFields(*s, "Notes")); diff != "" {
 		t.Errorf("(-written +read):\n%s", diff)
 	}
 }
@@ -83,6 +89,7 @@ func TestVersion1(t *testing.T) {
 	}
 	want := &scenario.Scenario{
 		Description: "Every field of version 1. Never change this file: it shows that old files keep opening.",
+		Latency:     latency.Paper{},
 		Network: topology.Spec{
 			Switches: []topology.Switch{{Name: "café", X: -1.5, Y: 2}, {Name: "core"}},
 			Links:    []topology.Link{{From: "café", To: "core", Delay: 10 * time.Millisecond, Bandwidth: 1e8}},
@@ -163,36 +170,42 @@ func TestRoundTrip(t *testing.T) {
 }
 
 var ownMistakes = []mistake{
-	{`"version": 1`, `"version": 4, "news": 1`, "line 2, column 14: version: the file has format version 4, and this release reads up to 3"},
-	{`"version": 1`, `"version": 0`, "version: want a version like 3, found 0"},
+	{`"version": 1`, `"version": 5, "news": 1`, "line 2, column 14: version: the file has format version 5, and this release reads up to 4"},
+	{`"version": 1`, `"version": 0`, "version: want a version from 1 on, found 0"},
 	{`"version": 1,`, ``, `line 1, column 1: the field "version" is missing`},
-	{`"links"`, `"edges"`, `line 8, column 3: unknown field "edges"; the fields here are version, description, switches, links,`},
+	{`"links"`, `"edges"`, `line 8, column 3: unknown field "edges"; the fields here are version, description, model,`},
 	{`"delay"`, `"dealy"`, "line 9, column 5: links: the field \"delay\" is missing\nline 9, column 36: links: unknown field \"dealy\""},
 	{`"x": -1.5`, `"x": 1, "X": 2`, "line 5, column 30: x: the field is given twice"},
-	{`"10ms"`, `"10"`, `line 9, column 45: delay: "10" has no unit; write it like "10ms"`},
-	{`"10ms"`, `"1 0ms"`, `delay: want a time like "10ms"`},
-	{`"10ms"`, `"10,5ms"`, `delay: want a time like "10ms"`},
+	{`"10ms"`, `"10"`, `line 9, column 45: delay: 10 has no unit; write it like "10ms"`},
+	{`"10ms"`, `"1 0ms"`, `is not a number with a unit, such as "10ms"`},
+	{`"10ms"`, `"10,5ms"`, `is not a number with a unit, such as "10ms"`},
 	{`"10ms"`, `null`, `the field "delay" is missing`},
-	{`"100Mbps"`, `100`, `bandwidth: "100" has no unit`},
+	{`"100Mbps"`, `100`, `bandwidth: 100 has no unit`},
 	{`"100Mbps"`, `"100MBps"`, "could mean bits or bytes"},
-	{`"64GB"`, `"64"`, `memory: "64" has no unit`},
+	{`"64GB"`, `"64"`, `memory: 64 has no unit`},
 	{`"45W"`, `45`, "idle: 45 has no unit"},
-	{`"45W"`, `"45kW"`, `idle: want a quantity like "25W", found "45kW"`},
-	{`"0.09MI"`, `"0.09MIPS"`, `work: want a quantity like "25MI"`},
-	{`"30/s"`, `"1e999/s"`, `rate: want a quantity like "25/s"`},
+	{`"45W"`, `"45VA"`, `idle: "45VA" has the unknown unit "VA"; write it like "25W"`},
+	{`"0.09MI"`, `"0.09MIPS"`, `work: want work like "25MI"`},
+	{`"30/s"`, `"1e999/s"`, `rate: "1e999/s" is too large`},
 	{`-1.5`, `-Infinity`, "x: want a finite number, found -Infinity"},
-	{`-1.5`, `"1"`, `x: want a finite number, found "1"`},
-	{`"core"}`, `7}`, "name: want text in quotes, found 7"},
-	{`"café"`, "\"caf\xe9\"", "line 5, column 14: name: the text is not UTF-8"},
+	{`-1.5`, `"1"`, `x: want a number without quotes, found "1"`},
+	{`"core"}`, `"café"}`, `line 6, column 14: name: another switch has the name "café"`},
+	{`"to": "core"`, `"to": "cor"`, `line 9, column 28: to: unknown switch "cor"`},
+	{`"pin": "b"`, `"pin": "e"`, `pin: unknown host "e"`},
+	{`"to": "merge"`, `"to": "alert"`, `to: "join" has no source or operator "alert"`},
+	{`"64GB"`, `"-64GB"`, "memory: it cannot be negative"},
+	{`"idle": "45W", `, ``, `power: with "max", the field "idle" is needed`},
+	{`"table"`, `"linear"`, `power: want either "idle" and "max", or the curve "table" with "points"`},
+	{`"café"`, "\"caf\xe9\"", "line 5, column 14: name: want a file that is saved as UTF-8"},
 	{`{"name": "core"}`, `"core"`, `switches: want an object in { }, found "core"`},
 	{`{"name": "core"}`, `null`, `switches: want an object in { }, found null`},
 	{`{"name": "core"}`, `{"name": "core"},`, "line 7, column 3: not valid JSON"},
 	{`{"name": "core"}`, strings.Repeat("1,", 99) + "1", "stopped after 20 mistakes"},
-	{`"square"`, `"quadratic"`, `curve: want "linear", "square", "cubic" or "table"`},
+	{`"square"`, `"quadratic"`, `curve: want "linear" or "square" or "cubic" or "table"`},
 	{`"utilization": 1`, `"utilization": 100`, "line 15, column 111: points: "},
 	{`"selectivity": 0.5`, `"selectivity": 0`, "selectivity: it cannot be zero"},
 	{`"size_ratio": 0.1`, `"size_ratio": 0`, "size_ratio: it cannot be zero"},
-	{`"30/s"`, `"0/s"`, `rate: want a rate above zero, found "0/s"`},
+	{`"30/s"`, `"0/s"`, `rate: this needs "version": 4`},
 	{`"7/s"`, `"0/s"`, "rate: it cannot be zero"},
 	{`"64B"`, `"0B"`, "event_size: it cannot be zero"},
 	{`"streams"`, `"flows"`, "is a chain, which has one source, not 2"},
@@ -207,13 +220,15 @@ func TestMistakes(t *testing.T) {
 		`{"base_stations": []}`: `an EdgeSimPy dataset (JSON with "NetworkSwitch"`,
 		`{"version": 1, "nodes": [], "links": []}`: "unknown format: expected a scenario",
 		`{"version": "2", "switches": []}`:         "unknown format: expected a scenario",
+		"// by hand\n{}":                           "line 1, column 1: not valid JSON: invalid character '/'",
 		"<graphml/>":                               "GraphML holds only a network",
 		"graph [ node [ id 0 ] ]":                  "unknown format: expected a scenario",
 		"from,to\na,b":                             "unknown format: expected a scenario",
 		`{"version": 1`:                            "line 1, column 13: not valid JSON",
-		`{"version": 1NaN}`:                        "not valid JSON",
+		`{"version": 1NaN, "switches": []}`:        "version: want a finite number, found 1NaN",
 		`{"version": 1} {}`:                        "line 1, column 16: not valid JSON",
 		strings.Repeat(`{"a":`, 100000):            "exceeded max depth",
+		strings.Repeat(`{"a":`, 99) + "1" + strings.Repeat("}", 99): "more than 50 deep",
 	} {
 		if _, err := scenario.Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %v, want %s", text, err, want)
@@ -238,14 +253,16 @@ type (
 
 func TestWriteRefuses(t *testing.T) {
 	for want, change := range map[string]func(*scenario.Scenario){
-		`host "a": its power model, of type scenario_test.ownCurve`: func(s *scenario.Scenario) { s.Network.Hosts[0].Power = ownCurve{} },
-		`host "b": its power model, of type <nil>`:                  func(s *scenario.Scenario) { s.Network.Hosts[1].Power = nil },
-		`application "join": it has a number that is not finite`:    func(s *scenario.Scenario) { s.Applications[1].Streams[0].Rate = math.NaN() },
-		`link from "café": it has a number that is not finite`:      func(s *scenario.Scenario) { s.Network.Links[0].Bandwidth *= 1e308 },
-		`the latency model, of type scenario_test.ownModel`:         func(s *scenario.Scenario) { s.Latency = ownModel{} },
-		`of type *power.Linear`:                                     func(s *scenario.Scenario) { s.Network.Hosts[1].Power = (*power.Linear)(nil) },
-		`application "join": replicas is negative`:                  func(s *scenario.Scenario) { s.Applications[1].Operators[0].Replicas = -2 },
-		`the text "\xff" is not UTF-8`:                              func(s *scenario.Scenario) { s.Description = "\xff" },
+		`hosts "a": curve: want "linear" or "square" or "cubic" or "table", found "scenario_test.ownCurve"`: func(s *scenario.Scenario) { s.Network.Hosts[0].Power = ownCurve{} },
+		`found "<nil>"`: func(s *scenario.Scenario) { s.Network.Hosts[1].Power = nil },
+		`applications "join": streams "left": rate: "NaN/s" is not a number`: func(s *scenario.Scenario) { s.Applications[1].Streams[0].Rate = math.NaN() },
+		`links "café": bandwidth: "+Infbps" is not a number`:                 func(s *scenario.Scenario) { s.Network.Links[0].Bandwidth *= 1e308 },
+		`model: want "paper" or "queueing", found "scenario_test.ownModel"`:  func(s *scenario.Scenario) { s.Latency = ownModel{} },
+		`found "*power.Linear"`:                     func(s *scenario.Scenario) { s.Network.Hosts[1].Power = (*power.Linear)(nil) },
+		`operators "merge": replicas: want a count`: func(s *scenario.Scenario) { s.Applications[1].Operators[0].Replicas = -2 },
+		`operator "merge" has a chosen setting`:     func(s *scenario.Scenario) { s.Applications[1].Operators[0].Choices.Chosen.Replicas = 2 },
+		`switches "core": x: want a finite number`:  func(s *scenario.Scenario) { s.Network.Switches[1].X = math.Inf(1) },
+		`"description":" is not UTF-8`:              func(s *scenario.Scenario) { s.Description = "\xff" },
 	} {
 		s := read(t, contents(t, ownSample))
 		change(s)
@@ -257,7 +274,9 @@ func TestWriteRefuses(t *testing.T) {
 }
 
 func addSeeds(f *testing.F) {
-	for path, mistakes := range map[string][]mistake{ownSample: ownMistakes, secondSample: secondMistakes, thirdSample: thirdMistakes, shortSample: shortMistakes, datasetSample: datasetMistakes} {
+	f.Add(stores)
+	f.Add(strings.Replace(stores, "applications:", "timeline: [{at: 1s, fail: [hub, s08]}]\napplications:", 1))
+	for path, mistakes := range map[string][]mistake{ownSample: ownMistakes, secondSample: secondMistakes, thirdSample: thirdMistakes, fourthSample: nil, shortSample: shortMistakes, datasetSample: datasetMistakes} {
 		sample := contents(f, path)
 		f.Add(sample)
 		for _, m := range mistakes {

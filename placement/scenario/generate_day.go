@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/edgesched/edgesched/placement"
 )
 
 // hourlyRates are the factors on all rates from midnight on: a quiet night and two rush hours.
@@ -22,14 +24,14 @@ func day(s *Scenario, length time.Duration, rng *rand.Rand) (timeline []Change) 
 	}
 	for hour, factor := range hourlyRates {
 		if hour == 0 || factor != hourlyRates[hour-1] {
-			timeline = append(timeline, Change{At: minute(60 * hour), Action: ScaleRates, Factor: factor})
+			timeline = append(timeline, Change{minute(60 * hour), placement.ScaleRates("", factor)})
 		}
 	}
 	hosts := unpinnedHosts(s) // No placer could make up for one with a pin.
 	rng.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
 	for _, host := range hosts[:(len(hosts)+hostsPerFailure-1)/hostsPerFailure] {
 		start, outage := 60+rng.IntN(19*60), 60+rng.IntN(2*60)
-		timeline = append(timeline, Change{At: minute(start), Action: Fail, Host: host}, Change{At: minute(start + outage), Action: Restore, Host: host})
+		timeline = append(timeline, Change{minute(start), placement.FailHost(host)}, Change{minute(start + outage), placement.RestoreHost(host)})
 	}
 	slices.SortStableFunc(timeline, func(a, b Change) int { return cmp.Compare(a.At, b.At) })
 	return timeline

@@ -64,7 +64,7 @@ func ReadNetwork(r io.Reader, options *NetworkOptions) (*Network, error) {
 		units.BandwidthUnit, assumed = usual.BandwidthUnit, append(assumed, fmt.Sprint("a bandwidth of 1 as ", usual.BandwidthUnit))
 	}
 	spec := d.network(units)
-	if err := root.Err(); err != nil {
+	if err := d.Err(); err != nil {
 		return nil, err
 	}
 	if assumed != nil {

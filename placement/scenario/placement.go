@@ -3,14 +3,31 @@ package scenario
 import (
 	"errors"
 	"io"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/scenario/internal/jsondoc"
+	"github.com/edgesched/edgesched/placement/scenario/internal/document"
 )
 
-const placementVersion = 1
+// The placement file. Version 2 added the settings.
+type (
+	filePlacement struct {
+		Version     int              `json:"version"`
+		Assignments []fileAssignment `json:"assignments"`
+	}
+	fileAssignment struct {
+		document.Origin
+		Application string      `json:"application"`
+		Operator    string      `json:"operator"`
+		Host        string      `json:"host"`
+		Setting     fileSetting `json:"setting,omitzero"`
+	}
+	fileSetting struct {
+		Replicas int      `json:"replicas,omitzero" is:"positive"`
+		Count    int      `json:"count,omitzero" is:"positive"`
+		Within   duration `json:"within,omitzero"`
+	}
+)
 
 // ReadPlacement reads a placement file, as JSON or YAML and within the limits of [Read]:
 //
@@ -19,49 +36,42 @@ const placementVersion = 1
 // It reports mistakes by line and column. Whether the names are those of a
 // problem is for [placement.Evaluate] to find.
 func ReadPlacement(r io.Reader) ([]placement.Assignment, error) {
-	const notPlacement = `this is not a placement, which is JSON with "version" and "assignments"`
-	value, err := parseText(r, "")
-	if errors.Is(err, ErrXML) || err == nil && !value.Object().Optional("assignments").Present() {
-		err = errors.New(notPlacement)
+	root, err := parseText(r, "")
+	if errors.Is(err, ErrXML) || err == nil && root.Field("assignments") == nil {
+		err = errors.New(`this is not a placement, which is JSON with "version" and "assignments"`)
 	}
 	if err != nil {
 		return nil, err
-	}
-	root := value.Object()
-	if formatVersion(root, placementVersion) == 0 {
-		return nil, root.Err()
-	}
-	placed := map[[2]string]bool{}
-	assignments := jsondoc.List(root.Required("assignments"), func(v jsondoc.Value) placement.Assignment {
-		o := v.Object()
-		defer o.Close()
-		a := placement.Assignment{Application: o.Required("application").Text(), Operator: o.Required("operator").Text(), Host: o.Required("host").Text()}
-		key := [2]string{a.Application, a.Operator}
-		if placed[key] && a.Application != "" && a.Operator != "" {
-			v.Faultf("%.80q is given twice", a.Application+"/"+a.Operator)
-		}
-		placed[key] = true
-		return a
-	})
-	root.Close()
-	if err := root.Err(); err != nil {
+	} else if _, err := formatVersion(root, 2); err != nil {
 		return nil, err
 	}
-	return assignments, nil
+	var d document.Decoder
+	f, placed := document.Decode[filePlacement](&d, root), map[[2]string]bool{}
+	for _, a := range f.Assignments {
+		key := [2]string{a.Application, a.Operator}
+		if placed[key] && a.Application != "" && a.Operator != "" {
+			d.Add(a.Node(), "%.80q is given twice", a.Application+"/"+a.Operator)
+		}
+		if placed[key] = true; f.Version < 2 {
+			d.Add(a.Node().Field("setting"), `this needs "version": 2 at the top of the file`)
+		}
+	}
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	return convert[[]placement.Assignment](&f.Assignments, nil), nil
 }
 
-// WritePlacement writes a placement file for [ReadPlacement]. It takes one line,
-// so that it is also a request to the program evaluate.
+// WritePlacement writes a placement file for [ReadPlacement], in version 1 unless an assignment
+// has a setting. It takes one line, so that it is also a request to the program evaluate.
 func WritePlacement(w io.Writer, assignments []placement.Assignment) error {
-	var e encoder
-	items := make([]string, len(assignments))
-	for i, a := range assignments {
-		items[i] = object(field("application", e.text(a.Application)), field("operator", e.text(a.Operator)), field("host", e.text(a.Host)))
+	f := filePlacement{1, stated(convert[[]fileAssignment](&assignments, nil))}
+	if slices.ContainsFunc(f.Assignments, func(a fileAssignment) bool { return a.Setting != fileSetting{} }) {
+		f.Version = 2
 	}
-	if e.err != nil {
-		return e.err
+	root, err := document.Marshal(&f)
+	if err == nil {
+		_, err = w.Write(root.JSON(func(*document.Node) bool { return false }))
 	}
-	text := object(field("version", strconv.Itoa(placementVersion)), field("assignments", "["+strings.Join(items, ", ")+"]"))
-	_, err := io.WriteString(w, text+"\n")
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/edgesched/edgesched/placement/scenario/internal/jsondoc"
+	"github.com/edgesched/edgesched/placement/scenario/internal/document"
 )
 
 const maxFileSize = 256 << 20
@@ -28,9 +28,10 @@ var ErrXML = errors.New("this is XML; a scenario is edgesched's YAML or JSON or 
 // named by their ids. It opens no files, so a scenario whose traces are in files
 // needs [ReadFile].
 //
-// It reports what is wrong with the file, by line and column. What is wrong
-// with the scenario, such as a cycle, is for [Scenario.Problem] to find. For a
-// dataset without stream fields, the error wraps [ErrNoStreamFields].
+// It reports what is wrong with the file, such as a missing unit or an unknown name, by
+// line and column. What is wrong with the scenario, such as a cycle, is for
+// [Scenario.Problem] to find. For a dataset without stream fields, the error wraps
+// [ErrNoStreamFields].
 func Read(r io.Reader) (*Scenario, error) { return read(r, "") }
 
 // ReadFile is [Read] for a path. It also loads the CSV files that the sources
@@ -54,51 +55,46 @@ func read(r io.Reader, path string) (*Scenario, error) {
 	if isDataset {
 		return readDataset(root)
 	}
-	s, traces, err := decode(root)
+	s, file, err := decode(root)
 	if err != nil {
 		return nil, err
 	}
-	traces.load(s, path)
-	if err := root.Err(); err != nil {
+	for _, log := range file.logs {
+		if err := log.load(path); err != nil {
+			file.Add(log.field, "%s: %v", log.name(), err)
+		}
+		s.Notes = append(s.Notes, log.notes...)
+	}
+	if err := file.Err(); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
 // parse reads a file and tells a scenario from a dataset.
-func parse(r io.Reader, path string) (root *jsondoc.Object, isDataset bool, err error) {
-	value, err := parseText(r, path)
-	if err != nil {
-		return nil, false, err
+func parse(r io.Reader, path string) (root *document.Node, isDataset bool, err error) {
+	root, err = parseText(r, path)
+	has := func(name string) bool { return root.Field(name) != nil }
+	if isDataset = has("NetworkSwitch"); err == nil && !isDataset && !has("switches") && (!has("version") || !has("applications")) {
+		err = errUnknownFormat
 	}
-	if !value.IsObject() {
-		return nil, false, errUnknownFormat
-	}
-	// The probe is an object of its own, to keep these names out of later messages.
-	probe := value.Object()
-	has := func(name string) bool { return probe.Optional(name).Present() }
-	switch {
-	case has("NetworkSwitch"):
-		return probe, true, nil
-	case has("switches"), has("version") && has("applications"):
-		return value.Object(), false, nil
-	}
-	return nil, false, errUnknownFormat
+	return root, isDataset, err
 }
 
-// parseText takes a file for JSON if it begins with a brace and is not named as YAML.
-func parseText(r io.Reader, path string) (jsondoc.Value, error) {
+// parseText takes a file for JSON if it begins with a brace, or with a comment that
+// neither format has, and is not named as YAML.
+func parseText(r io.Reader, path string) (*document.Node, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 	start, extension := bytes.TrimSpace(text), strings.ToLower(filepath.Ext(path))
 	switch {
 	case err != nil:
-		return jsondoc.Value{}, err
+		return nil, err
 	case len(text) > maxFileSize:
-		return jsondoc.Value{}, fmt.Errorf("the file is larger than the limit of %d MiB", maxFileSize>>20)
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", maxFileSize>>20)
 	case bytes.HasPrefix(start, []byte("<")):
-		return jsondoc.Value{}, ErrXML
-	case bytes.HasPrefix(start, []byte("{")) && extension != ".yaml" && extension != ".yml":
-		return jsondoc.Parse(text)
+		return nil, ErrXML
+	case (bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("//"))) && extension != ".yaml" && extension != ".yml":
+		return document.ParseJSON(string(text))
 	}
-	return jsondoc.ParseYAML(text)
+	return document.ParseYAML(text)
 }

@@ -5,79 +5,85 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/topology"
 )
 
-// A Change is a [placement.Change] and its time, as plain data that a file can hold.
-// Its Action says which of the other fields count.
+// A Change is a step of a timeline.
 type Change struct {
-	At     time.Duration
-	Action Action
-
-	Host           string
-	Link           [2]string // the switches at its ends
-	Application    string
-	Source, Switch string
-	Factor         float64
-	Bandwidth      topology.BitRate
-	Delay          time.Duration
-	Deployed       placement.Application
-
-	_ struct{}
+	At time.Duration
+	placement.Change
 }
 
-// An Action is what a [Change] does. Its text is the field that asks for it in a file.
-type Action string
-
-// The actions of a timeline.
-const (
-	ScaleRates   Action = "rates"     // Application, or all if that is empty, runs at Factor times its declared rates.
-	Fail         Action = "fail"      // Host fails, or Link if that is empty.
-	Restore      Action = "restore"   // Host returns, or Link if that is empty.
-	SetBandwidth Action = "bandwidth" // Link gets Bandwidth, as in [placement.SetBandwidth].
-	SetDelay     Action = "delay"     // Link gets Delay.
-	MoveSource   Action = "move"      // Source of Application moves to Switch.
-	Deploy       Action = "deploy"    // Deployed is added, or replaces the application of its name.
-	Remove       Action = "remove"    // Application ends.
-)
-
-// Changes returns the scenario's timeline as [simulate.Timeline] takes it.
-// Changes of one time keep their order. An unknown Action is an error.
-func (s *Scenario) Changes() (map[time.Duration][]placement.Change, error) {
+// Changes returns the scenario's timeline as package simulate takes it. Changes of one time keep their order.
+func (s *Scenario) Changes() map[time.Duration][]placement.Change {
 	byTime := map[time.Duration][]placement.Change{}
 	for _, c := range s.Timeline {
-		change, err := c.simulated()
-		if err != nil {
-			return nil, err
-		}
-		byTime[c.At] = append(byTime[c.At], change)
+		byTime[c.At] = append(byTime[c.At], c.Change)
 	}
-	return byTime, nil
+	return byTime
 }
 
-func (c Change) simulated() (placement.Change, error) {
-	a, b := c.Link[0], c.Link[1]
-	switch {
-	case c.Action == ScaleRates:
-		return placement.ScaleRates(c.Application, c.Factor), nil
-	case c.Action == Fail && c.Host != "":
-		return placement.FailHost(c.Host), nil
-	case c.Action == Fail:
-		return placement.FailLink(a, b), nil
-	case c.Action == Restore && c.Host != "":
-		return placement.RestoreHost(c.Host), nil
-	case c.Action == Restore:
-		return placement.RestoreLink(a, b), nil
-	case c.Action == SetBandwidth:
-		return placement.SetBandwidth(a, b, c.Bandwidth), nil
-	case c.Action == SetDelay:
-		return placement.SetDelay(a, b, c.Delay), nil
-	case c.Action == MoveSource:
-		return placement.MoveSource(c.Application, c.Source, c.Switch), nil
-	case c.Action == Deploy:
-		return placement.Deploy(c.Deployed), nil
-	case c.Action == Remove:
-		return placement.Remove(c.Application), nil
+// changes returns one for each action that an item has, as for a link's bandwidth and its delay.
+func (r *reader) changes(f *fileChange) (changes []Change) {
+	if !r.sound {
+		return nil
 	}
-	return placement.Change{}, fmt.Errorf("the change at %v has the unknown action %q", c.At, c.Action)
+	add := func(c placement.Change) { changes = append(changes, Change{time.Duration(f.At), c}) }
+	all := convert[placement.Change](f, r.finish)
+	if f.Rates != nil {
+		add(placement.ScaleRates(f.Application, float64(*f.Rates)))
+	}
+	if len(f.Fail) == 1 {
+		add(placement.FailHost(f.Fail[0]))
+	} else if f.Fail != nil {
+		add(placement.FailLink(f.Fail[0], f.Fail[1]))
+	}
+	if len(f.Restore) == 1 {
+		add(placement.RestoreHost(f.Restore[0]))
+	} else if f.Restore != nil {
+		add(placement.RestoreLink(f.Restore[0], f.Restore[1]))
+	}
+	if f.Added != nil {
+		add(placement.AddHost(*all.Added))
+	}
+	if f.Bandwidth != 0 {
+		add(placement.SetBandwidth(f.Ends[0], f.Ends[1], f.Bandwidth))
+	}
+	if f.Delay != nil {
+		add(placement.SetDelay(f.Ends[0], f.Ends[1], all.Delay))
+	}
+	if f.Source != "" {
+		add(placement.MoveSource(f.Application, f.Source, f.Switch))
+	}
+	if f.Deployed != nil {
+		add(placement.Deploy(*all.Deployed))
+	}
+	if f.Remove != "" {
+		add(placement.Remove(f.Remove))
+	}
+	return changes
+}
+
+func (w *writer) change(c Change) fileChange {
+	f, part := convert[fileChange](&c.Change, w.finish), c.Link[:]
+	if f.At = duration(c.At); c.Host != "" {
+		part = []string{c.Host}
+	}
+	switch c.Action {
+	case placement.ActionRates:
+		f.Rates = (*number)(&c.Factor)
+	case placement.ActionFail:
+		f.Fail = part
+	case placement.ActionRestore:
+		f.Restore = part
+	case placement.ActionBandwidth:
+		f.Ends = part
+	case placement.ActionDelay:
+		f.Ends, f.Delay = part, (*duration)(&c.Delay)
+	case placement.ActionRemove:
+		f.Application, f.Remove = "", c.Application
+	case placement.ActionAdd, placement.ActionMove, placement.ActionDeploy:
+	default:
+		w.err = fmt.Errorf("the change at %v has no written form: %v", c.At, c.Change)
+	}
+	return f
 }

@@ -1,7 +1,6 @@
 package scenario_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -19,8 +18,7 @@ func play(t *testing.T, s *scenario.Scenario, duration time.Duration) map[time.D
 	must(t, err)
 	result, err := placement.Place(t.Context(), problem, placement.AELS{})
 	must(t, err)
-	changes, err := s.Changes()
-	must(t, err)
+	changes := s.Changes()
 	_, err = simulate.Play(t.Context(), problem, result.Assignments(), &simulate.Timeline{Duration: duration, Changes: changes})
 	must(t, err)
 	return changes
@@ -34,16 +32,16 @@ func TestEveryChangeOfAFilePlays(t *testing.T) {
 		2000 * ms: {placement.FailHost("a"), placement.FailLink("core", "gate")},
 		3000 * ms: {placement.RestoreHost("a"), placement.RestoreLink("gate", "core")},
 		4000 * ms: {placement.SetBandwidth("gate", "core", 8e6), placement.SetDelay("gate", "core", 0)},
-		5000 * ms: {placement.Deploy(s.Timeline[8].Deployed)},
+		5000 * ms: {placement.Deploy(*s.Timeline[8].Deployed)},
 		6000 * ms: {placement.MoveSource("probe", "van", "core")},
 		7000 * ms: {placement.Remove("probe")},
 	}
-	if diff := cmp.Diff(fmt.Sprint(want), fmt.Sprint(play(t, s, 8*time.Second))); diff != "" {
+	if diff := cmp.Diff(want, play(t, s, 8*time.Second)); diff != "" {
 		t.Error(diff)
 	}
-	s.Timeline[0].Action = "explode"
-	if _, err := s.Changes(); err == nil || scenario.Write(new(strings.Builder), s) == nil {
-		t.Error("an unknown action passed")
+	s.Timeline[0].Change = placement.BuyHost("a")
+	if err := scenario.Write(new(strings.Builder), s); err == nil || err.Error() != "the change at 0s has no written form: a is bought" {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -51,9 +49,8 @@ func TestOneItemMayMakeSeveralChanges(t *testing.T) {
 	s := read(t, contents(t, shortSample)+"timeline: [{at: 1m, each: *sites, link: [$each, 007], delay: 5ms, bandwidth: 1Mbps}]")
 	var want []scenario.Change
 	for _, site := range []string{"north", "south"} {
-		link := [2]string{site, "007"}
-		want = append(want, scenario.Change{At: time.Minute, Action: scenario.SetBandwidth, Link: link, Bandwidth: 1e6},
-			scenario.Change{At: time.Minute, Action: scenario.SetDelay, Link: link, Delay: 5 * ms})
+		want = append(want, scenario.Change{At: time.Minute, Change: placement.SetBandwidth(site, "007", 1e6)},
+			scenario.Change{At: time.Minute, Change: placement.SetDelay(site, "007", 5*ms)})
 	}
 	if diff := cmp.Diff(want, s.Timeline); diff != "" {
 		t.Error(diff)
@@ -71,9 +68,9 @@ func TestAGeneratedDay(t *testing.T) {
 	failed, outages := map[string]time.Duration{}, 0
 	for _, c := range s.Timeline {
 		switch c.Action {
-		case scenario.Fail:
+		case placement.ActionFail:
 			failed[c.Host] = c.At
-		case scenario.Restore:
+		case placement.ActionRestore:
 			outages++
 			if start, ok := failed[c.Host]; !ok || c.At-start < hour-ms || c.At-start > 3*hour {
 				t.Errorf("%s is down from %v to %v", c.Host, start, c.At)

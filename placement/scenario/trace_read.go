@@ -9,108 +9,120 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sort"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/edgesched/edgesched/internal/sheet"
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/scenario/internal/jsondoc"
+	"github.com/edgesched/edgesched/placement/scenario/internal/document"
 )
 
 // Limits on what is read of one file.
 const maxTraceRows, maxTraceCells = 20_000_000, 100_000_000
 
-// traceRequests are the traces that a file's sources name. They are loaded once all
-// are known, so that one pass over a CSV file serves every source that names it.
-type traceRequests struct {
-	logs   []*eventLog
-	byName map[logName]*eventLog
-}
-
-// A logName is a CSV file, or else CSV text, and its column of times.
-type logName struct{ file, text, time string }
-
-// An eventLog is the columns that sources want of a CSV file.
+// An eventLog is a CSV file and what sources want of it. It is loaded once all
+// are known, so that one pass serves every source that reads its times alike.
 type eventLog struct {
-	logName
-	field  jsondoc.Value // the first that names it
-	traces map[placement.TraceOrigin]*placement.Trace
+	fileTrace                // without a weight and a size
+	field     *document.Node // the first that names it
+	version   int
+	step      time.Duration // that the times are cut to
+	traces    map[[2]string]*placement.Trace
+	notes     []string
 
-	names   []string // of the columns of weights and sizes
+	names   []string // of the columns of numbers
+	isSize  map[string]bool
 	columns [][]float64
 	times   []time.Duration
+	lines   []int32
+	isLocal bool // The times are dates without an offset.
 }
 
-// decode returns a trace that is empty until load fills it in, or nil for no trace.
-func (t *traceRequests) decode(v jsondoc.Value) (*placement.Trace, placement.TraceOrigin) {
-	if !v.Present() {
-		return nil, placement.TraceOrigin{}
+// trace returns one that is empty until its log is loaded.
+func (r *reader) trace(f fileTrace, field *document.Node) *placement.Trace {
+	columns := [2]string{f.Weight, f.Size}
+	if f.Weight, f.Size = "", ""; f.File != "" {
+		f.File = filepath.Clean(f.File)
 	}
-	o := v.Object()
-	defer o.Close()
-	file, text := o.Optional("file"), o.Optional("csv")
-	if file.Present() == text.Present() {
-		o.Faultf(`give either "file", the path of a CSV file, or "csv", its text`)
+	if f.File != "" && f.CSV != "" || f.Count != "" && f.PerSecond != "" {
+		r.Add(field, `give only one of "file" and "csv", and of "count" and "per_second"`)
 	}
-	origin := placement.TraceOrigin{Time: o.Required("time").Text(), Weight: o.Optional("weight").Text(), Size: o.Optional("size").Text()}
-	name := logName{text: text.Text(), time: origin.Time}
-	if file.Present() {
-		name.file = filepath.Clean(file.Text())
+	l := r.logOf[f]
+	if l == nil {
+		l = &eventLog{fileTrace: f, field: field, version: r.version, traces: map[[2]string]*placement.Trace{}, isSize: map[string]bool{}}
+		l.step = time.Duration(document.Decode[duration](&r.Decoder, field.Field("resolution")))
+		r.logs, r.logOf[f] = append(r.logs, l), l
 	}
-	log := t.byName[name]
-	if log == nil {
-		if t.byName == nil {
-			t.byName = map[logName]*eventLog{}
-		}
-		log = &eventLog{logName: name, field: v, traces: map[placement.TraceOrigin]*placement.Trace{}}
-		t.logs, t.byName[name] = append(t.logs, log), log
-	}
-	if log.traces[origin] == nil {
-		log.traces[origin] = new(placement.Trace)
-	}
-	for _, column := range []string{origin.Weight, origin.Size} {
-		if column != "" && !slices.Contains(log.names, column) {
-			log.names = append(log.names, column)
+	for _, name := range []string{l.counts(), columns[0], columns[1]} {
+		if name != "" && !slices.Contains(l.names, name) {
+			l.names = append(l.names, name)
 		}
 	}
-	return log.traces[origin], origin
+	l.isSize[columns[1]], l.traces[columns] = true, cmp.Or(l.traces[columns], new(placement.Trace))
+	return l.traces[columns]
 }
 
-// load reads the traces of the scenario at a path. What goes wrong becomes a fault of
-// the field that names the trace.
-func (t *traceRequests) load(s *Scenario, scenarioPath string) {
-	for _, log := range t.logs {
-		name := cmp.Or(log.file, "csv")
-		path, err := log.read(scenarioPath)
-		if err == nil && !slices.IsSorted(log.times) {
-			log.sort()
-			s.Notes = append(s.Notes, fmt.Sprintf("%s: the rows are not in the order of their times: sorted them", name))
+func (l *eventLog) name() string { return cmp.Or(l.File, "csv") }
+
+func (l *eventLog) note(format string, args ...any) {
+	l.notes = append(l.notes, l.name()+": "+fmt.Sprintf(format, args...))
+}
+
+// counts returns the column that says how many events a row stands for, if there is one.
+func (l *eventLog) counts() string {
+	if l.Count == "1" {
+		return ""
+	}
+	return cmp.Or(l.Count, l.PerSecond)
+}
+
+func (l *eventLog) column(name string) []float64 {
+	if i := slices.Index(l.names, name); i >= 0 {
+		return l.columns[i]
+	}
+	return nil
+}
+
+// load fills in the traces, for the scenario at a path.
+func (l *eventLog) load(scenarioPath string) error {
+	if column, err := strconv.Atoi(l.Time); l.Count == "1" && err == nil && column > 1 {
+		return errors.New(`"count": 1 could mean column 1, or one event in each row; give the file a header, and name the columns`)
+	}
+	path, err := l.read(scenarioPath)
+	if err != nil {
+		return err
+	}
+	rows := len(l.times)
+	if err := l.makeEvents(); err != nil {
+		return err
+	}
+	for columns, empty := range l.traces {
+		recording := placement.Recording{Times: l.times, Weights: l.column(columns[0]), Sizes: l.column(columns[1])}
+		if origin := &recording.Origin; path != "" {
+			*origin = convert[placement.TraceOrigin](&l.fileTrace, nil)
+			if origin.File, origin.Weight, origin.Size = path, columns[0], columns[1]; l.counts() != "" {
+				origin.Rows = rows
+			}
 		}
-		if err == nil && log.mayBeDays() {
-			s.Notes = append(s.Notes, fmt.Sprintf("%s: took the times for seconds; if %.5f is a spreadsheet's number for a date, format the column as dates",
-				name, log.times[0].Seconds()))
-		}
-		if err == nil {
-			err = log.fillTraces(path)
-		}
+		trace, err := placement.NewTrace(recording)
 		if err != nil {
-			log.field.Faultf("%s: %v", name, err)
+			return err
 		}
+		*empty = *trace
 	}
+	return nil
 }
 
 // read returns the absolute path of the log's file, if it has one.
 func (l *eventLog) read(scenarioPath string) (path string, err error) {
-	switch {
-	case l.file == "":
-		return "", l.readRows(strings.NewReader(l.text))
+	switch path = l.File; {
+	case path == "":
+		return "", l.readRows(strings.NewReader(l.CSV))
 	case scenarioPath == "":
 		return "", errors.New("a scenario that names files must be read by its path, with scenario.ReadFile")
-	case filepath.IsAbs(l.file):
-		path = l.file
-	default:
-		if path, err = filepath.Abs(filepath.Join(filepath.Dir(scenarioPath), l.file)); err != nil {
+	case !filepath.IsAbs(path):
+		if path, err = filepath.Abs(filepath.Join(filepath.Dir(scenarioPath), path)); err != nil {
 			return "", err
 		}
 	}
@@ -126,93 +138,46 @@ func (l *eventLog) read(scenarioPath string) (path string, err error) {
 }
 
 func (l *eventLog) readRows(file io.ReadSeeker) error {
-	rows, err := sheet.Open(file, sheet.Layout{Required: append([]string{l.time}, l.names...), MaxLines: maxTraceRows})
+	rows, err := sheet.Open(file, sheet.Layout{Required: append([]string{l.Time}, l.names...), MaxLines: maxTraceRows})
 	if err != nil {
 		return err
 	}
-	if columns := 1 + len(l.names); rows.MaxRows() > maxTraceCells/columns {
-		return fmt.Errorf("the sources use %d columns of its %d rows; the limit is %d million cells", columns, rows.MaxRows(), maxTraceCells/1_000_000)
+	n := rows.MaxRows()
+	if columns := 1 + len(l.names); n > maxTraceCells/columns {
+		return fmt.Errorf("the sources use %d columns of its %d rows; the limit is %d million cells", columns, n, maxTraceCells/1_000_000)
 	}
-	l.times = make([]time.Duration, 0, rows.MaxRows())
+	// The unit of the times is known only once all are read, so until then l.times holds their whole parts.
+	billionths, finest := make([]int32, 0, n), sheet.Stamp{}
+	l.times, l.lines = make([]time.Duration, 0, n), make([]int32, 0, n)
 	for range l.names {
-		l.columns = append(l.columns, make([]float64, 0, rows.MaxRows()))
+		l.columns = append(l.columns, make([]float64, 0, n))
 	}
-	return rows.Read(func(row *sheet.Row) error {
+	err = rows.Read(func(row *sheet.Row) error {
 		i := row.Index()
 		if (i+1)%(1<<20) == 0 {
 			runtime.GC() // The rows' text would otherwise pile up to the size of the columns.
 		}
-		at, err := row.Time(l.time)
+		stamp, err := row.Time(l.Time, l.Format)
+		for c := 0; c < len(l.names) && err == nil; c++ {
+			v, name := 0.0, l.names[c]
+			if !l.isSize[name] || row.Text(name) != "-" { // as web servers write for no bytes
+				v, err = row.Number(name)
+			}
+			if l.columns[c] = append(l.columns[c][:i], v); v < 0 {
+				err = fmt.Errorf("%s: %v is negative", name, v)
+			}
+		}
 		if err != nil {
 			return fmt.Errorf("column %w", err)
 		}
-		for c, name := range l.names {
-			v, err := row.Number(name)
-			if err != nil {
-				return fmt.Errorf("column %w", err)
-			}
-			if v < 0 {
-				return fmt.Errorf("column %s: %v is negative", name, v)
-			}
-			l.columns[c] = append(l.columns[c][:i], v)
+		if i == 0 || stamp.Step < finest.Step {
+			finest, l.isLocal = stamp, stamp.IsDate && !offset.MatchString(row.Text(l.Time))
 		}
-		l.times = append(l.times[:i], at)
+		l.times, billionths, l.lines = append(l.times[:i], time.Duration(stamp.Whole)), append(billionths[:i], int32(stamp.Billionths)), append(l.lines[:i], int32(row.Line()))
 		return nil
 	})
-}
-
-// mayBeDays reports whether the sorted times could be how a spreadsheet counts the
-// days of up to a year between 2000 and 2100.
-func (l *eventLog) mayBeDays() bool {
-	first, last := l.times[0].Seconds(), l.times[len(l.times)-1].Seconds()
-	return first >= 36526 && last <= 73051 && last-first <= 366
-}
-
-func (l *eventLog) fillTraces(path string) error {
-	column := func(name string) []float64 {
-		if i := slices.Index(l.names, name); i >= 0 {
-			return l.columns[i]
-		}
-		return nil
+	if err != nil {
+		return err
 	}
-	for origin, empty := range l.traces {
-		recording := placement.Recording{Times: l.times, Weights: column(origin.Weight), Sizes: column(origin.Size)}
-		if path != "" {
-			recording.Origin, recording.Origin.File = origin, path
-		}
-		trace, err := placement.NewTrace(recording)
-		if err != nil {
-			return err
-		}
-		*empty = *trace
-	}
-	return nil
-}
-
-// sort works in place and on all columns, where NewTrace would copy them for each trace.
-func (l *eventLog) sort() {
-	rows := byTime{l, make([]int32, len(l.times))}
-	for i := range rows.position {
-		rows.position[i] = int32(i)
-	}
-	sort.Sort(rows)
-}
-
-type byTime struct {
-	*eventLog
-	position []int32 // in the file, which orders events of one time
-}
-
-func (b byTime) Len() int { return len(b.times) }
-
-func (b byTime) Less(i, j int) bool {
-	return b.times[i] < b.times[j] || b.times[i] == b.times[j] && b.position[i] < b.position[j]
-}
-
-func (b byTime) Swap(i, j int) {
-	b.times[i], b.times[j] = b.times[j], b.times[i]
-	b.position[i], b.position[j] = b.position[j], b.position[i]
-	for _, column := range b.columns {
-		column[i], column[j] = column[j], column[i]
-	}
+	return l.applyUnit(billionths, finest)
 }

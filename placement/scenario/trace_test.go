@@ -33,7 +33,7 @@ func checkFileRoundTrip(t *testing.T, s *scenario.Scenario) (folder string) {
 	folder = t.TempDir()
 	path := filepath.Join(folder, "saved.json")
 	must(t, scenario.WriteFile(path, s))
-	if diff := cmp.Diff(s, readFile(t, path), byPoints, byRows, cmpopts.IgnoreFields(*s, "Notes")); diff != "" {
+	if diff := cmp.Diff(s, readFile(t, path), byPoints, byRows, byName, cmpopts.IgnoreFields(*s, "Notes")); diff != "" {
 		t.Errorf("(-written +read):\n%s", diff)
 	}
 	return folder
@@ -47,18 +47,19 @@ func recorded(t testing.TB, log string, traces ...string) string {
 		apps = append(apps, fmt.Sprintf(`{"name": "a%d", "sla": "1s", "operators": [{"name": "o", "work": "1MI"}], "sources": [
 {"name": "s", "switch": "x", "event_size": "1B", "trace": {%s}}]}`, i, trace))
 	}
-	text := `{"version": 3, "switches": [{"name": "x"}], "applications": [` + strings.Join(apps, ",") + "]}"
+	text := `{"version": 4, "switches": [{"name": "x"}], "applications": [` + strings.Join(apps, ",") + "]}"
 	return filepath.Join(folderWith(t, "log.csv", log, "s.json", text), "s.json")
 }
 
 const (
-	timesOnly = `"file": "log.csv", "time": "at"`
+	timesOnly = `"file": "log.csv", "time": "at", "unit": "s"`
 	weighted  = timesOnly + `, "weight": "load"`
+	exact     = `, "resolution": "0s"`
 )
 
 func TestSourcesShareOneReadingOfAFile(t *testing.T) {
 	s := readFile(t, recorded(t, "Monday\r\n\r\nLoad;At;n\r\n1,5;3;7\r\n2;1;8\r\n3;3;9\r\n4;2;10\r\n",
-		weighted, `"file": "./log.csv", "time": "at", "size": "n"`, weighted))
+		weighted+exact, `"file": "./log.csv", "time": "at", "unit": "s", "size": "n"`+exact, weighted+exact))
 	trace := func(i int) *placement.Trace { return s.Applications[i].Sources[0].Trace }
 	times := []time.Duration{time.Second, 2 * time.Second, 3 * time.Second, 3 * time.Second}
 	want := []*placement.Trace{
@@ -77,14 +78,6 @@ func TestSourcesShareOneReadingOfAFile(t *testing.T) {
 	}
 }
 
-func TestTimesThatMayBeASpreadsheetsDatesGetANote(t *testing.T) {
-	for log, notes := range map[string]int{"at\n45322.76094\n45322.76099": 1, "at\n45322\n48000": 0, "at\n1\n2": 0} {
-		if s := readFile(t, recorded(t, log, timesOnly)); len(s.Notes) != notes {
-			t.Errorf("%q: got the notes %q", log, s.Notes)
-		}
-	}
-}
-
 func TestBadTraces(t *testing.T) {
 	for _, c := range []struct{ log, trace, want string }{
 		{"", weighted, "the file is empty"},
@@ -92,7 +85,7 @@ func TestBadTraces(t *testing.T) {
 		{"at,load\n1,1\n", weighted, "log.csv: a trace needs at least 2 events"},
 		{"at,cost\n1,1\n", weighted, `log.csv: line 1: the header lacks load; it is "at,cost"`},
 		{"when,cost\n1,1\n", timesOnly, `with the columns at, but the file begins with "when,cost"`},
-		{"at,load\n1,1\nnoon,1\n", weighted, `line 2, column 59: trace: log.csv: line 3: column at: "noon" is not a number of seconds`},
+		{"at,load\n1,1\nnoon,1\n", weighted, `line 2, column 59: trace: log.csv: line 3: column at: "noon" is not a number`},
 		{"at,load\n1,1\n2,NaN\n", weighted, `log.csv: line 3: column load: "NaN" is not a number`},
 		{"at,load\n1,1\n2,1e999\n", weighted, `log.csv: line 3: column load: "1e999" is not a number`},
 		{"at,load\n1,1\n2\n", weighted, "log.csv: line 3: column load is empty"},

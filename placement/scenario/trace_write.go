@@ -10,42 +10,40 @@ import (
 	"github.com/edgesched/edgesched/placement"
 )
 
-func (e *encoder) trace(t *placement.Trace) string {
-	if e.traces[t] == "" {
-		e.traces[t] = e.newTrace(t.Recording())
-	}
-	if e.embedded += len(e.traces[t]); e.embedded > maxFileSize {
-		e.fail(fmt.Errorf("the traces take more than the limit of %d MiB; WriteFile keeps them in files of their own", maxFileSize>>20))
-		return ""
-	}
-	return e.traces[t]
-}
+// ownTimeColumn heads the times in the rows that a writer makes.
+const ownTimeColumn = "time_s"
 
-func (e *encoder) newTrace(r placement.Recording) string {
-	var where string
-	origin := r.Origin
-	if e.folder != "" && origin.File != "" {
-		where = field("file", e.text(relative(e.folder, origin.File)))
-	} else {
-		if n := len(r.Times); n < 2 || n > maxTraceRows {
-			e.fail(fmt.Errorf("a trace has %d events; a file holds from 2 to %d", n, maxTraceRows))
-			return ""
+func (w *writer) trace(t *placement.Trace) *fileTrace {
+	r := t.Recording()
+	f, known := w.traces[t]
+	switch {
+	case known:
+	case w.folder != "" && r.Origin.File != "":
+		f = convert[fileTrace](&r.Origin, w.finish)
+		f.File = relative(w.folder, f.File)
+		// Version 4 must be told what the earlier ones assume.
+		if w.version >= 4 && f.Unit == "" && unitInName(f.Time) == 0 && !isDate(r.Times[len(r.Times)/2].Seconds()) {
+			f.Unit = "s"
 		}
+		if w.version >= 4 && f.Count+f.PerSecond == "" && evenGap(r.Times) > 0 {
+			f.Count = "1"
+		}
+	case len(r.Times) > maxTraceRows:
+		w.err = fmt.Errorf("a trace has %d events; a file holds up to %d", len(r.Times), maxTraceRows)
+	default:
 		var rows []byte
-		rows, origin = traceCSV(r)
-		where = e.store(rows)
+		if rows, f = traceCSV(r); w.folder == "" {
+			f.CSV = string(rows)
+		} else {
+			f.File = fmt.Sprintf("trace-%.6x.csv", sha256.Sum256(rows)) // So it replaces no file that holds other rows.
+			w.beside[f.File] = rows
+		}
 	}
-	return object(where, field("time", e.text(origin.Time)), unlessZero("weight", origin.Weight, e.text), unlessZero("size", origin.Size, e.text))
-}
-
-// store returns the field that leads to a trace's rows.
-func (e *encoder) store(rows []byte) string {
-	if e.folder == "" {
-		return field("csv", e.text(string(rows)))
+	w.traces[t] = f
+	if w.embedded += len(f.CSV); w.embedded > maxFileSize {
+		w.err = fmt.Errorf("the traces take more than the limit of %d MiB; WriteFile keeps them in files of their own", maxFileSize>>20)
 	}
-	name := fmt.Sprintf("trace-%.6x.csv", sha256.Sum256(rows)) // So it replaces no file that holds other rows.
-	e.beside[name] = rows
-	return field("file", e.text(name))
+	return &f
 }
 
 // relative returns the way from a folder to a file, so that both can be moved together.
@@ -60,9 +58,8 @@ func relative(folder, file string) string {
 }
 
 // traceCSV returns a recording as CSV, exactly, and the names of its columns.
-func traceCSV(r placement.Recording) (text []byte, names placement.TraceOrigin) {
-	names.Time = "time_s"
-	text = []byte(names.Time)
+func traceCSV(r placement.Recording) (text []byte, names fileTrace) {
+	names.Time, text = ownTimeColumn, []byte(ownTimeColumn)
 	var columns [][]float64
 	if r.Weights != nil {
 		names.Weight, text, columns = "weight", append(text, ",weight"...), append(columns, r.Weights)

@@ -75,15 +75,15 @@ func TestEachNewFieldAloneNeedsVersion2(t *testing.T) {
 		"replicas":          func(s *scenario.Scenario) { s.Applications[0].Operators[0].Replicas = 1 },
 		"requires":          func(s *scenario.Scenario) { s.Applications[0].Operators[0].Requires = one("a", "b") },
 		"resources":         func(s *scenario.Scenario) { s.Applications[0].Operators[0].Resources = one("a", 0) },
-		"work_on":           func(s *scenario.Scenario) { s.Applications[0].Operators[0].WorkOn = one("a", 0.0) },
+		"work_on":           func(s *scenario.Scenario) { s.Applications[0].Operators[0].WorkOn = one("box", 0.0) },
 		"apart":             func(s *scenario.Scenario) { s.Applications[0].Operators[0].Apart = "a" },
 		"share":             func(s *scenario.Scenario) { s.Applications[0].Streams[0].Share = 1 },
 	} {
 		s := read(t, contents(t, ownSample))
 		set(s)
 		checkRoundTrip(t, s)
-		_, err := scenario.Read(strings.NewReader(strings.Replace(written(t, s), `"version": 2`, `"version": 1`, 1)))
-		if want := name + `: this field needs "version": 2`; err == nil || !strings.Contains(err.Error(), want) {
+		_, err := scenario.Read(strings.NewReader(strings.NewReplacer(`"version": 2`, `"version": 1`, `"model": "paper",`, "").Replace(written(t, s))))
+		if want := name + `: this needs "version": 2`; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("as version 1: got %v, want %s", err, want)
 		}
 	}
@@ -101,24 +101,24 @@ func TestOtherSpellingsOfVersion1StayVersion1(t *testing.T) {
 }
 
 var secondMistakes = []mistake{
-	{`"queueing"`, `"queuing"`, `line 4, column 12: model: unknown model "queuing"; want paper or queueing`},
-	{`"0.3/kWh"`, `"0/kWh"`, "line 5, column 18: electricity: it cannot be zero or negative"},
-	{`"0.3/kWh"`, `0.3`, `electricity: "0.3" has no unit; write it like "0.30/kWh"`},
+	{`"queueing"`, `"queuing"`, `line 4, column 12: model: want "paper" or "queueing", found "queuing"`},
+	{`"0.3/kWh"`, `"-1/kWh"`, "line 5, column 18: electricity: it cannot be negative"},
+	{`"0.3/kWh"`, `0.3`, `electricity: 0.3 has no unit; write it like "0.30/kWh"`},
 	{`"800Mbps"`, `"0bps"`, "reverse_bandwidth: it cannot be zero"},
 	{`"30nJ/bit"`, `"30nJ"`, `energy: "30nJ" has the unknown unit`},
 	{`"cores": 4`, `"cores": 0`, "cores: it cannot be zero"},
 	{`"cores": 4`, `"cores": 1.5`, "cores: want a whole number"},
 	{`"cores": 4`, `"cores": 1e30`, "cores: want a whole number"},
 	{`"Zone"`, `"zone"`, `labels: "zone" is given twice`},
-	{`"n"`, `true`, `labels: want text in quotes, found true`},
+	{`"n"`, `[]`, `Zone: want one value, found a list`},
 	{`{"gpu": 2}`, `["gpu"]`, `resources: want an object in { }, found a list`},
 	{`99.9`, `0`, "percentile: it cannot be zero"},
 	{`"periodic"`, `"regular"`, `arrivals: want "poisson" or "periodic"`},
-	{`"auto"`, `"2"`, `replicas: want a count without quotes, or "auto"`},
-	{`"auto"`, `0`, "replicas: it cannot be zero"},
-	{`"auto"`, `-1`, "replicas: it cannot be zero or negative"},
-	{`"10MI"`, `10`, "work_on: 10 has no unit"},
-	{`"10MI"`, `null`, "work_on: want a quantity"},
+	{`"auto"`, `"all"`, `replicas: want a count from 1 to 256, or "auto"`},
+	{`"auto"`, `0`, "replicas: want a count"},
+	{`"auto"`, `-1`, "replicas: want a count"},
+	{`"10MI"`, `10`, `gpu: want work like "25MI"`},
+	{`"10MI"`, `null`, "gpu: want one value, found null"},
 	{`0.25`, `-0.25`, "share: it cannot be zero or negative"},
 }
 

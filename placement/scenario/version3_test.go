@@ -65,7 +65,6 @@ func TestVersion3(t *testing.T) {
 		placement.Operator{Name: "count", Work: 1, Window: 5 * time.Second})
 	app.Buffer, app.Streams[0].Buffer, app.Streams[1].Buffer = placement.Buffer{Every: 100 * ms, Size: 32000}, &placement.Buffer{}, &placement.Buffer{Every: 5 * ms}
 	app.ReplicaRules = []placement.ReplicaRules{{Operator: "parse", Replica: 2, Pin: "b", Requires: one("zone", "north"), Resources: one("gpu", 1), Apart: "x"}}
-	link := [2]string{"gate", "core"}
 	want := &scenario.Scenario{
 		Description: "Every field that version 3 added. Never change this file: it shows that old files keep opening.",
 		Latency:     latency.Queueing{},
@@ -80,18 +79,18 @@ func TestVersion3(t *testing.T) {
 		},
 		Applications: []placement.Application{app},
 		Timeline: []scenario.Change{
-			{Action: scenario.ScaleRates, Factor: 1.3},
-			{At: 1000 * ms, Action: scenario.ScaleRates, Application: "chat"},
-			{At: 2000 * ms, Action: scenario.Fail, Host: "a"},
-			{At: 2000 * ms, Action: scenario.Fail, Link: [2]string{"core", "gate"}},
-			{At: 3000 * ms, Action: scenario.Restore, Host: "a"},
-			{At: 3000 * ms, Action: scenario.Restore, Link: link},
-			{At: 4000 * ms, Action: scenario.SetBandwidth, Link: link, Bandwidth: 8e6},
-			{At: 4000 * ms, Action: scenario.SetDelay, Link: link},
-			{At: 5000 * ms, Action: scenario.Deploy, Deployed: placement.Chain("probe", time.Second,
-				placement.Source{Name: "van", Switch: "gate", Rate: 1, EventSize: 1000}, placement.Operator{Name: "log", Work: 1, Pin: "a"})},
-			{At: 6000 * ms, Action: scenario.MoveSource, Application: "probe", Source: "van", Switch: "core"},
-			{At: 7000 * ms, Action: scenario.Remove, Application: "probe"},
+			{Change: placement.ScaleRates("", 1.3)},
+			{At: 1000 * ms, Change: placement.ScaleRates("chat", 0)},
+			{At: 2000 * ms, Change: placement.FailHost("a")},
+			{At: 2000 * ms, Change: placement.FailLink("core", "gate")},
+			{At: 3000 * ms, Change: placement.RestoreHost("a")},
+			{At: 3000 * ms, Change: placement.RestoreLink("gate", "core")},
+			{At: 4000 * ms, Change: placement.SetBandwidth("gate", "core", 8e6)},
+			{At: 4000 * ms, Change: placement.SetDelay("gate", "core", 0)},
+			{At: 5000 * ms, Change: placement.Deploy(placement.Chain("probe", time.Second,
+				placement.Source{Name: "van", Switch: "gate", Rate: 1, EventSize: 1000}, placement.Operator{Name: "log", Work: 1, Pin: "a"}))},
+			{At: 6000 * ms, Change: placement.MoveSource("probe", "van", "core")},
+			{At: 7000 * ms, Change: placement.Remove("probe")},
 		},
 	}
 	path := filepath.Join(folder, "written.json")
@@ -116,7 +115,7 @@ func TestEachNewFieldAloneNeedsVersion3(t *testing.T) {
 	for name, set := range map[string]func(*scenario.Scenario, *placement.Application){
 		"margin": func(s *scenario.Scenario, _ *placement.Application) { s.Margin.Work = 1.0 / 3 },
 		"timeline": func(s *scenario.Scenario, _ *placement.Application) {
-			s.Timeline = []scenario.Change{{Action: scenario.ScaleRates}}
+			s.Timeline = []scenario.Change{{Change: placement.ScaleRates("", 0)}}
 		},
 		"buffer":  func(_ *scenario.Scenario, a *placement.Application) { a.Buffer.Every = 1 },
 		"trace":   func(_ *scenario.Scenario, a *placement.Application) { a.Sources[0].Trace = trace },
@@ -133,34 +132,34 @@ func TestEachNewFieldAloneNeedsVersion3(t *testing.T) {
 		checkRoundTrip(t, s)
 		// The fields of version 2 are not mistakes of their own.
 		_, err := scenario.Read(strings.NewReader(strings.Replace(written(t, s), `"version": 3`, `"version": 1`, 1)))
-		if want := name + `: this field needs "version": 3`; err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+		if want := name + `: this needs "version": 3`; err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("as version 1: got %v, want only %s", err, want)
 		}
 	}
 }
 
 var thirdMistakes = []mistake{
-	{`"7%"`, `0.07`, `rate: want a percentage like "10%", found 0.07`},
-	{`"7%"`, `"-7%"`, `rate: want a percentage`},
-	{`"7%"`, `"NaN%"`, `rate: want a percentage`},
+	{`"7%"`, `0.07`, `rate: 0.07 has no unit; write it like "10%"`},
+	{`"7%"`, `"-7%"`, `rate: it cannot be negative`},
+	{`"7%"`, `"NaN%"`, `is not a number with a unit`},
 	{`"every": "100ms", `, ``, `buffer: the field "every" is missing`},
 	{`"32kB"`, `"0B"`, `size: it cannot be zero`},
 	{`"count": 16`, `"count": 0`, `count: it cannot be zero`},
 	{`"hottest": 0.6`, `"hottest": "60%"`, `hottest: want a finite number`},
 	{`"5s"`, `5`, `window: 5 has no unit`},
-	{`"file": "requests.csv", `, ``, `trace: give either "file"`},
+	{`"file": "requests.csv", `, ``, `trace: with "time", the field "file" or "csv" is needed`},
 	{`"time": "TIMESTAMP", `, ``, `trace: the field "time" is missing`},
 	{`, "size": "bytes"`, ``, `sources: the field "event_size" is missing`},
 	{`"trace"`, `"event_size": "0B", "trace"`, `event_size: want a size above zero`},
 	{`"at": "1s", `, ``, `timeline: the field "at" is missing`},
-	{`"at": "1s"`, `"at": "-1s"`, `at: want a time from 0s on`},
-	{`"rates": 1.3`, `"rate": 1.3`, `timeline: a change needs one of the fields ["rates" "fail"`},
-	{`"rates": 1.3`, `"rates": -1`, `rates: want a factor of 0 or more`},
-	{`"fail": "a"`, `"fail": "a", "application": "chat"`, `timeline: unknown field "application"`},
+	{`"at": "1s"`, `"at": "-1s"`, `at: it cannot be negative`},
+	{`"rates": 1.3`, `"rate": 1.3`, `timeline: with "at", the field "rates" or "fail" or`},
+	{`"rates": 1.3`, `"rates": -1`, `rates: it cannot be negative`},
+	{`"fail": "a"`, `"fail": "a", "application": "chat"`, `timeline: with "application", the field "rates" or "move" is needed`},
 	{`"fail": "a"`, `"fail": "c"`, `line 43, column 26: fail: unknown host "c"`},
 	{`["core", "gate"]`, `["core", "core"]`, `fail: no link joins "core" and "core"`},
 	{`["core", "gate"]`, `["core", "gate", "core"]`, `fail: want the two switches of a link`},
-	{`"8Mbps"`, `"0Mbps"`, `bandwidth: want a bandwidth above zero`},
+	{`"8Mbps"`, `"0Mbps"`, `bandwidth: it cannot be zero`},
 	{`"application": "chat"`, `"application": ""`, `application: unknown application ""`},
 	{`"move": "van"`, `"move": "bus"`, `move: "probe" has no source "bus"`},
 	{`"to": "core"}`, `"to": "b"}`, `to: unknown switch "b"`},

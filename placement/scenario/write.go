@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,13 +9,12 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/edgesched/edgesched/internal/units"
 	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/scenario/internal/document"
 	"github.com/edgesched/edgesched/power"
-	"github.com/edgesched/edgesched/topology"
 )
 
 // Write writes a scenario in the lowest version of this package's format that
@@ -22,14 +22,12 @@ import (
 // a trace go into the text itself, once for each source; see also [WriteFile].
 //
 // It writes nothing if that cannot be done: for a power or latency model of your
-// own, a number that is not finite or that Read would refuse, text that is not
-// UTF-8, or a file past Read's limit.
+// own, text that is not UTF-8, or anything that Read would refuse.
 func Write(w io.Writer, s *Scenario) error {
-	text, err := new(encoder).scenario(s)
-	if err != nil {
-		return err
+	text, err := new(writer).encode(s)
+	if err == nil {
+		_, err = w.Write(text)
 	}
-	_, err = io.WriteString(w, text)
 	return err
 }
 
@@ -41,151 +39,172 @@ func WriteFile(path string, s *Scenario) error {
 	if err != nil {
 		return err
 	}
-	e := encoder{folder: folder, beside: map[string][]byte{}}
-	text, err := e.scenario(s)
+	w := writer{folder: folder, beside: map[string][]byte{}}
+	text, err := w.encode(s)
 	if err != nil {
 		return err
 	}
-	for name, rows := range e.beside {
+	for name, rows := range w.beside {
 		if err := os.WriteFile(filepath.Join(folder, name), rows, 0o666); err != nil {
 			return err
 		}
 	}
-	return os.WriteFile(path, []byte(text), 0o666)
+	return os.WriteFile(path, text, 0o666)
 }
 
-// An encoder turns items into JSON and remembers the first that it could not.
-type encoder struct {
-	kind, name string // of the item in hand
-	version    int    // the lowest that holds the items so far
-	err        error
+// A writer makes the text of one scenario.
+type writer struct {
+	version int
+	err     error
 
-	folder   string                      // of the scenario's file, if it has one
-	beside   map[string][]byte           // the CSV files to put there
-	traces   map[*placement.Trace]string // as written so far
-	embedded int                         // the bytes that traces take in the text
+	folder   string                         // of the scenario's file, if it has one
+	beside   map[string][]byte              // the CSV files to put there
+	traces   map[*placement.Trace]fileTrace // as written so far
+	embedded int                            // the bytes that traces take in the text
 }
 
-func (e *encoder) scenario(s *Scenario) (string, error) {
+// encode reads what it has written. So the reader alone knows what a file may hold, and from which version.
+func (w *writer) encode(s *Scenario) ([]byte, error) {
 	if s == nil {
-		return "", errors.New("the scenario is nil")
+		return nil, errors.New("the scenario is nil")
 	}
-	e.version, e.traces = 1, map[*placement.Trace]string{}
-	fields := []string{
-		unlessZero("description", s.Description, e.text),
-		e.since(2, e.model(s.Latency)),
-		e.since(2, e.positive("electricity", float64(s.Electricity), quoted(s.Electricity))),
-		e.since(3, unlessZero("margin", s.Margin, e.margin)),
-		field("switches", list(s.Network.Switches, 1, e.switchItem)),
-		field("links", list(s.Network.Links, 1, e.link)),
-		field("hosts", list(s.Network.Hosts, 1, e.host)),
-		field("applications", list(s.Applications, 1, e.application)),
-		e.since(3, e.timeline(s.Timeline)),
+	for w.version = 1; ; {
+		w.traces, w.embedded = map[*placement.Trace]fileTrace{}, 0
+		f := w.file(s)
+		if w.err != nil {
+			return nil, w.err
+		}
+		root, err := document.Marshal(&f)
+		if err != nil {
+			return nil, err
+		}
+		r := reader{version: w.version}
+		if r.scenario(root); r.needed > w.version {
+			w.version = r.needed
+			continue
+		}
+		text := root.JSON(func(n *document.Node) bool {
+			return n == root || n.Field("operators") != nil || n.Kind == document.List && n.Items[0].Kind == document.Object
+		})
+		if len(text) > maxFileSize {
+			return nil, fmt.Errorf("the scenario takes more than the limit of %d MiB", maxFileSize>>20)
+		}
+		return text, r.ErrWithin(root)
 	}
-	fields = slices.Insert(fields, 0, field("version", strconv.Itoa(e.version)))
-	text := block("{", fields, "}", 0) + "\n"
-	if e.err == nil && len(text) > maxFileSize {
-		return "", fmt.Errorf("the scenario takes more than the limit of %d MiB", maxFileSize>>20)
-	}
-	return text, e.err
 }
 
-func (e *encoder) fail(cause error) {
-	if e.err == nil {
-		e.err = cause
-		if e.kind != "" {
-			e.err = fmt.Errorf("%s %q: %w", e.kind, e.name, cause)
+func (w *writer) file(s *Scenario) fileScenario {
+	f, network := convert[fileScenario](s, w.finish), convert[fileScenario](&s.Network, w.finish)
+	f.Version, f.Switches, f.Links, f.Hosts = w.version, stated(network.Switches), stated(network.Links), stated(network.Hosts)
+	f.Applications = stated(f.Applications)
+	// What has no written form goes by its type, for the reader to refuse.
+	if name, _ := latency.NameOf(s.Latency); name != "paper" || w.version > 1 {
+		f.Model = cmp.Or(name, fmt.Sprintf("%T", s.Latency))
+	}
+	if s.SurviveHost {
+		f.Survive = "host"
+	}
+	for _, c := range s.Timeline {
+		f.Changes = append(f.Changes, w.change(c))
+	}
+	return f
+}
+
+// stated returns a list that is written even if it is empty.
+func stated[T any](list []T) []T { return append([]T{}, list...) }
+
+// finish writes the fields that have another shape in the file than in the library.
+func (w *writer) finish(to, from any) {
+	switch v := from.(type) {
+	case *power.Model:
+		*to.(*filePower) = w.power(*v)
+	case *placement.Application:
+		f := to.(*fileApplication)
+		if f.Streams = stated(f.Streams); len(v.Sources) == 1 && slices.Equal(v.Streams, chainStreams(v)) {
+			f.Streams = nil
+		}
+		if v.NoSlowStart {
+			f.SlowStart = new(bool)
+		}
+	case *placement.Source:
+		w.source(to.(*fileSource), v)
+	case *placement.Operator:
+		f := to.(*fileOperator)
+		f.Work, f.WorkOn, f.Batch.WorkOn = workText(v.Work, v.Accelerator), workTexts(v.WorkOn), workTexts(v.Batch.WorkOn)
+		if v.Batch.Work != 0 {
+			f.Batch.Work = workText(v.Batch.Work, v.Accelerator)
+		}
+		if v.Choices.Chosen != (placement.Setting{}) {
+			w.err = fmt.Errorf("operator %q has a chosen setting, which belongs in a placement file", v.Name)
+		}
+		f.Replicas = choicesOf[replicas](v.Replicas, v.Choices.Replicas)
+		f.Batch.Count, f.Batch.Within = choicesOf[int](v.Batch.Count, v.Choices.Count), choicesOf[duration](v.Batch.Within, v.Choices.Within)
+	case *placement.ReplicaRules:
+		if v.Allow != nil || v.Absent {
+			w.err = fmt.Errorf("replica %d of %q has Allow or Absent set, which have no written form", v.Replica, v.Operator)
 		}
 	}
 }
 
-// since joins fields that came with a version, and notes if any is there.
-func (e *encoder) since(version int, fields ...string) string {
-	text := strings.Join(omitEmpty(fields), ", ")
-	if text != "" {
-		e.version = max(e.version, version)
+func (w *writer) power(model power.Model) filePower {
+	curve := func(name string, m power.Linear) filePower {
+		return filePower{Curve: name, Idle: (*watts)(&m.Idle), Max: (*watts)(&m.Max)}
 	}
-	return text
-}
-
-// positive returns a field that is left out for its default, zero.
-func (e *encoder) positive(name string, n float64, text string) string {
-	if n == 0 {
-		return ""
-	}
-	if e.checkFinite(n); n < 0 {
-		e.fail(fmt.Errorf("%s is negative", name))
-	}
-	return field(name, text)
-}
-
-func (e *encoder) model(model latency.Model) string {
-	name, ok := latency.NameOf(model)
-	if !ok {
-		e.fail(fmt.Errorf("the latency model, of type %T, has no written form; give it in the options of Problem", model))
-	}
-	if name == "paper" {
-		return ""
-	}
-	return field("model", e.text(name))
-}
-
-func (e *encoder) margin(m placement.Margin) string {
-	return object(e.positive("rate", m.Rate, e.percent(m.Rate)), e.positive("work", m.Work, e.percent(m.Work)))
-}
-
-func (e *encoder) switchItem(s topology.Switch) string {
-	e.kind, e.name = "switch", s.Name
-	return object(field("name", e.text(s.Name)), unlessZero("x", s.X, e.number), unlessZero("y", s.Y, e.number))
-}
-
-func (e *encoder) link(l topology.Link) string {
-	e.kind, e.name = "link from", l.From
-	e.checkFinite(float64(l.Bandwidth), float64(l.Energy))
-	return object(field("from", e.text(l.From)), field("to", e.text(l.To)),
-		field("delay", quoted(l.Delay)), field("bandwidth", quoted(l.Bandwidth)),
-		e.since(2, e.positive("reverse_bandwidth", float64(l.ReverseBandwidth), quoted(l.ReverseBandwidth)), unlessZero("energy", l.Energy, quoted)))
-}
-
-func (e *encoder) host(h topology.Host) string {
-	e.kind, e.name = "host", h.Name
-	e.checkFinite(float64(h.CPU), float64(h.Price))
-	return object(field("name", e.text(h.Name)), field("switch", e.text(h.Switch)), unlessZero("kind", h.Kind, e.text),
-		field("cpu", quoted(h.CPU)), e.since(2, e.positive("cores", float64(h.Cores), e.count(h.Cores))),
-		field("memory", quoted(h.Memory)), field("power", e.power(h.Power)),
-		e.since(2, namedField(e, "labels", h.Labels, e.text), namedField(e, "resources", h.Resources, e.count), unlessZero("price", h.Price, quoted)))
-}
-
-func (e *encoder) power(model power.Model) string {
-	curve := func(name string, idle, peak power.Watts) string {
-		return object(field("curve", e.text(name)), field("idle", e.watts(idle)), field("max", e.watts(peak)))
-	}
-	switch m := pointee(model).(type) {
+	switch m := model.(type) {
 	case power.Linear:
-		return curve("linear", m.Idle, m.Max)
+		return curve("linear", m)
 	case power.Square:
-		return curve("square", m.Idle, m.Max)
+		return curve("square", power.Linear(m))
 	case power.Cubic:
-		return curve("cubic", m.Idle, m.Max)
+		return curve("cubic", power.Linear(m))
+	case *power.Linear, *power.Square, *power.Cubic:
+		if v := reflect.ValueOf(m); !v.IsNil() {
+			return w.power(v.Elem().Interface().(power.Model))
+		}
 	case *power.Table:
-		if m != nil && len(m.Points()) > 0 {
-			return object(field("curve", `"table"`), field("points", list(m.Points(), 2, e.point)))
+		if m != nil {
+			points := m.Points()
+			return filePower{Curve: "table", Points: convert[[]filePoint](&points, w.finish)}
 		}
 	}
-	e.fail(fmt.Errorf("its power model, of type %T, has no written form; sample it into a table with power.NewTable", model))
-	return ""
+	return filePower{Curve: fmt.Sprintf("%T", model)}
 }
 
-// pointee returns the curve that a model points to, or else the model.
-func pointee(model power.Model) power.Model {
-	if v := reflect.ValueOf(model); v.Kind() == reflect.Pointer && !v.IsNil() {
-		if curve, ok := v.Elem().Interface().(power.Model); ok {
-			return curve
-		}
+func (w *writer) source(f *fileSource, s *placement.Source) {
+	if s.Periodic {
+		f.Arrivals = "periodic"
 	}
-	return model
+	if s.Trace == nil {
+		f.Rate = (*rate)(&s.Rate)
+	} else {
+		f.Log = w.trace(s.Trace)
+	}
+	if f.Log == nil || f.Log.Size == "" {
+		f.EventSize = &s.EventSize
+	}
 }
 
-func (e *encoder) point(p power.Point) string {
-	return object(field("utilization", e.number(p.Utilization)), field("power", e.watts(p.Power)))
+func workText(amount float64, accelerator string) work {
+	if accelerator != "" {
+		return work(units.Decimal(amount, 0) + "ms on " + accelerator)
+	}
+	return work(units.Decimal(amount, 0) + "MI")
+}
+
+func workTexts(byKind map[string]float64) (texts map[string]work) {
+	for kind, amount := range byKind {
+		if texts == nil {
+			texts = map[string]work{}
+		}
+		texts[kind] = workText(amount, "")
+	}
+	return texts
+}
+
+// choicesOf is the inverse of oneOrAll.
+func choicesOf[To, From ~int | ~int64](one From, all []From) choices[To] {
+	if len(all) == 0 && one != 0 {
+		all = []From{one}
+	}
+	return convert[choices[To]](&all, nil)
 }

@@ -1,7 +1,6 @@
 package scenario_test
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -30,6 +29,7 @@ func TestYAMLReadsAsTheJSONThatItStandsFor(t *testing.T) {
 	sample := contents(t, shortSample)
 	for name, text := range map[string]string{
 		"clean": sample, "Windows": "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"), "marked": "---\n" + sample + "---\n",
+		"with a directive": "# by hand\n%YAML 1.2\n---\n" + sample,
 	} {
 		if diff := cmp.Diff(want, read(t, text)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
@@ -59,31 +59,30 @@ var shortMistakes = []mistake{
 	{"{idle: 1W,", "{idle: 1,", `line 9, column 17: idle: 1 has no unit; write it like "25W"`},
 	{"memory: 1GB", "memory: 1GB\n  colour: red", `line 9, column 3: hosts: unknown field "colour"`},
 	{"sla: 1s", "sla: 1s\n    sla: 2s", "line 26, column 5: sla: the field is given twice"},
-	{"cpu: 8000MIPS", "cpu: 8000", `cpu: "8000" has no unit`},
+	{"cpu: 8000MIPS", "cpu: 8000", `cpu: 8000 has no unit`},
 	{"12ms on box", "12ms", `work: a time needs the kind of host that it was measured on, as in "12ms on box"`},
 	{"12ms on box", "12MI on box", `work: want work like "25MI" or "12ms on box"`},
-	{"12ms on box", "12ms on bxo", `work: no host is of the kind "bxo"; the kinds are ["big box" "box"]`},
+	{"12ms on box", "12ms on bxo", `work: no host or accelerator is of the kind "bxo"; the kinds are ["big box" "box"]`},
 	{"- {<<: *host, name: $each,", "- {<<: *host, name: b, switch: north, kind: box, cpu: 1MIPS}\n  - {<<: *host, name: $each,", `hosts of the kind "box" have cores of both 2000MIPS and 1MIPS`},
-	{"version: 3", "version: 1", `margin: this field needs "version": 3`},
-	{"[$each-1, $each-2]", "first", "each: want a list"},
-	{"[$each-1, $each-2]", "[a, [b]]", "each: want a name or a number, found a list"},
-	{"name: in,", "name: [in],", "name: want text, found a list"},
+	{"version: 3", "version: 1", `margin: this needs "version": 3`},
+	{"[$each-1, $each-2]", "first", "each: want names like [north, south]"},
+	{"[$each-1, $each-2]", "[a, [b]]", "1..12, found a list"},
+	{"name: in,", "name: [in],", "name: want one value, found a list"},
 	{"    sla: 1s", "   sla: 1s", "line 25, column 4: not valid YAML"},
-	{"    sla: 1s", "\tsla: 1s", `name: $each\n\tsla: 1s\n  "`},
+	{"    sla: 1s", "\tsla: 1s", `name: $each\n\tsla: 1s"`},
 	{"sla: 1s", "sla: caf\xe9", "line 25, column 14: not valid YAML"},
 	{"each: *sites\n    name: $each\n", "each: *stes\n", "line 23, column 11: not valid YAML: unknown anchor 'stes'"},
-	{"sla: 1s", "sla: !include a", "line 25, column 10: the tag !include is not supported"},
-	{"sla: 1s", "sla: &a [*a]", "line 25, column 14: the alias *a is inside its own anchor"},
-	{"sla: 1s", "<<: *sites", "line 25, column 9: << takes an object"},
+	{"sla: 1s", "sla: !include a", "line 25, column 10: sla: the tag !include is not supported"},
+	{"sla: 1s", "sla: &a [*a]", "line 25, column 14: sla: the alias *a is inside its own anchor"},
+	{"sla: 1s", "<<: *sites", "<<: want an object, as in <<: *name"},
 	{"sla: 1s", "[a]: 1s", "line 25, column 5: the name of a field must be text"},
 	{"margin:", "---\nmargin:", "line 7, column 1: a second YAML document begins"},
 
-	{"pin: $each-box", "pin: box", `application "north": operator "out": pinned to the unknown host "box" (and 1 more like it)`},
-	{"pin: $each-box", "pin: $each-bxo", `pinned to the unknown host "north-bxo" (and 1 more like it)`},
-	{"from: $each", "from: $each-x", `"north-x" (and 1 more like it)`},
-	{"12ms on box", "-1MI", `operator "north-1": work -1 is negative or not finite (and 3 more like it)`},
-	{"pin: $each-box", "pin: $each-box, memory: 2GB", `(and 1 more like it)`},
-	{"name: $each-box", "name: box", `host "box"`},
+	{"pin: $each-box", "pin: box", `line 29, column 51: pin: unknown host "box"`},
+	{"pin: $each-box", "pin: $each-bxo", `pin: unknown host "north-bxo"`},
+	{"from: $each", "from: $each-x", `from: unknown switch "north-x"`},
+	{"12ms on box", "-1MI", `work: want work like "25MI"`},
+	{"name: $each-box", "name: box", `another host has the name "box"`},
 }
 
 func mistakesIn(text string) error {
@@ -96,8 +95,12 @@ func mistakesIn(text string) error {
 }
 
 func TestOneMistakeGivesOneError(t *testing.T) {
-	sample := contents(t, shortSample)
-	for _, m := range shortMistakes {
+	checkOneErrorEach(t, contents(t, shortSample), shortMistakes)
+}
+
+func checkOneErrorEach(t *testing.T, sample string, mistakes []mistake) {
+	t.Helper()
+	for _, m := range mistakes {
 		err := mistakesIn(strings.Replace(sample, m.old, m.replacement, 1))
 		if err == nil || !strings.Contains(err.Error(), m.want) || strings.Contains(err.Error(), "\n") || strings.Contains(err.Error(), "again") {
 			t.Errorf("with %q for %q: got %v\nwant only %s", m.replacement, m.old, err, m.want)
@@ -107,7 +110,7 @@ func TestOneMistakeGivesOneError(t *testing.T) {
 
 func TestAMistakeThatIsTypedOftenIsToldOnce(t *testing.T) {
 	const want = `line 3, column 16: x: want a finite number, found "west" (again on line 4, 5)`
-	err := mistakesIn("version: 1\nswitches:\n" + strings.Repeat("- {name: a, x: west}\n", 3))
+	err := mistakesIn("version: 1\nswitches:\n" + "- {name: a, x: west}\n- {name: b, x: west}\n- {name: c, x: west}\n")
 	if err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -118,13 +121,13 @@ func TestDifferentMistakesAreAllTold(t *testing.T) {
 	s.Applications[0].Operators[2].Pin, s.Applications[1].Operators[2].Pin = "gate", "rack"
 	s.Applications[0].Operators[0].Work, s.Applications[0].Operators[1].Memory = -1, -1
 	_, err := s.Problem(nil)
-	if err == nil || strings.Count(err.Error(), "\n") != 3 || errors.Unwrap(err) == nil {
+	if err == nil || strings.Count(err.Error(), "\n") != 3 {
 		t.Errorf("got %v; want four mistakes", err)
 	}
 }
 
 func TestAnItemMayRepeatVeryOften(t *testing.T) {
-	s := read(t, `{"version": 1, "switches": [{"each": [`+strings.Repeat(`"a", `, 99_999)+`"z"], "name": "$each"}]}`)
+	s := read(t, `{"version": 1, "switches": [{"each": ["1..99999", "z"], "name": "$each"}]}`)
 	if all := s.Network.Switches; len(all) != 100_000 || all[len(all)-1].Name != "z" {
 		t.Errorf("got %d switches", len(all))
 	}

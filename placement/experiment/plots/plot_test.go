@@ -54,13 +54,13 @@ func TestEveryPlacerHasAMarkOfItsOwn(t *testing.T) {
 
 func TestShadedSpans(t *testing.T) {
 	timeline := []scenario.Change{
-		{At: 7, Action: scenario.Fail, Host: "b"},
-		{At: 1, Action: scenario.Fail, Host: "a"},
-		{At: 2, Action: scenario.Fail, Link: [2]string{"x", "y"}},
-		{At: 3, Action: scenario.Restore, Host: "a"},
-		{At: 4, Action: scenario.Restore, Link: [2]string{"y", "x"}},
-		{At: 5, Action: scenario.ScaleRates, Application: "cam", Factor: 2},
-		{At: 6, Action: scenario.ScaleRates, Factor: 1},
+		{At: 7, Change: placement.FailHost("b")},
+		{At: 1, Change: placement.FailHost("a")},
+		{At: 2, Change: placement.FailLink("x", "y")},
+		{At: 3, Change: placement.RestoreHost("a")},
+		{At: 4, Change: placement.RestoreLink("y", "x")},
+		{At: 5, Change: placement.ScaleRates("cam", 2)},
+		{At: 6, Change: placement.ScaleRates("", 1)},
 	}
 	got := [][]span{spans(timeline, 9, failedPart), spans(timeline, 9, raisedRates)}
 	if diff := cmp.Diff([][]span{{{1, 4}, {7, 9}}, {{5, 6}}}, got, cmp.AllowUnexported(span{})); diff != "" {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/placement/experiment/figure"
 	"github.com/edgesched/edgesched/placement/scenario"
@@ -99,11 +100,11 @@ type span struct{ from, to time.Duration }
 type condition func(scenario.Change) (subject [3]string, holds, bears bool)
 
 func raisedRates(c scenario.Change) (subject [3]string, holds, bears bool) {
-	return [3]string{c.Application}, c.Factor > 1, c.Action == scenario.ScaleRates
+	return [3]string{c.Application}, c.Factor > 1, c.Action == placement.ActionRates
 }
 
 func failedPart(c scenario.Change) (subject [3]string, holds, bears bool) {
-	return [3]string{c.Host, slices.Min(c.Link[:]), slices.Max(c.Link[:])}, c.Action == scenario.Fail, c.Action == scenario.Fail || c.Action == scenario.Restore
+	return [3]string{c.Host, slices.Min(c.Link[:]), slices.Max(c.Link[:])}, c.Action == placement.ActionFail, c.Action == placement.ActionFail || c.Action == placement.ActionRestore
 }
 
 // spans returns the times in which a condition holds for any subject. The empty subject stands for all.
