@@ -2,7 +2,20 @@
 // the Internet Topology Zoo, NetworkX and yEd write it.
 //
 // Few files say all that a network needs. What is lacking is filled in from the
-// [Options] and reported in [Network.Notes]. docs/formats.md has the details.
+// [Options] and reported in [Network.Notes]. docs/formats.md lists the attributes.
+//
+//   - Attributes are found by attr.name, in any letter case. Of two that differ only
+//     in case, the one in lower case is read. A key's default applies, and an empty
+//     value or NaN counts as absent.
+//   - Latitude may be called lat, and longitude lon, lng or long. If no node has them,
+//     x and y are read, or yEd's drawing, turned upright.
+//   - A node with no position and one neighbor lies at that neighbor, so their link
+//     has no delay, unless [Options.DefaultDelay] is given.
+//   - Two opposite directed edges make one link, with both bandwidths and the larger
+//     delay. A single one is used both ways, and one from a node to itself is left out.
+//   - Parallel links and disconnected parts are kept. Hyperedges, nested graphs and a
+//     second graph are refused.
+//   - An encoding that the XML declaration names, such as ISO-8859-1, works.
 package graphml
 
 import (
