@@ -28,10 +28,12 @@ func (p *Problem) Notes() (notes []string) {
 	noted := map[*Trace]bool{}
 	for i := range p.apps {
 		for _, s := range p.apps[i].Sources {
-			if t := s.Trace; t != nil && t.wasUnsorted && !noted[t] {
+			if t := s.Trace; t != nil && !noted[t] {
 				noted[t] = true
-				name := cmp.Or(t.rows.Origin.File, "the trace of "+p.apps[i].Name+"/"+s.Name)
-				notes = append(notes, "the times in "+name+" were out of order, and have been sorted")
+				if notes = append(notes, t.String()); t.wasUnsorted {
+					name := cmp.Or(t.rows.Origin.File, "the trace of "+p.apps[i].Name+"/"+s.Name)
+					notes = append(notes, "the times in "+name+" were out of order, and have been sorted")
+				}
 			}
 		}
 	}
