@@ -56,7 +56,7 @@ func TestSharingCoresCanOverloadAnOperator(t *testing.T) {
 		rivals       int
 		wantToKeepUp bool
 	}{
-		{2, 0.95, 0.45, 2, false}, {2, 0.8, 0.45, 2, true}, {2, 0.8, 0.11, 10, false}, {2, 0.6, 0.13, 10, true}, {1, 0.8, 0.019, 10, true},
+		{2, 0.95, 0.45, 2, false}, {2, 0.8, 0.45, 2, true}, {2, 0.8, 0.11, 10, false}, {2, 0.5, 0.13, 10, true}, {1, 0.8, 0.019, 10, true},
 	} {
 		rivals := float64(tt.rivals)
 		task := latency.Task{

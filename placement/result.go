@@ -67,7 +67,7 @@ type ApplicationResult struct {
 	_ struct{}
 }
 
-// An SLAResult is how the paths that end in one sink, or with one reply, fare by the estimate.
+// An SLAResult is how the paths that end in one sink, or with one reply, fare. In a [Result], it is by the estimate.
 type SLAResult struct {
 	End          string // the name of the sink, or of the source that is answered
 	SLA, Latency time.Duration

@@ -23,7 +23,7 @@ func (d *design) describe(plan *Plan) {
 	for id := range p.Applications() {
 		f := d.findings[id]
 		app := Application{
-			Name: p.Name(id), SLA: f.SLA, Percentile: f.Percentile, Verdict: f.Verdict, Why: f.Why, Path: f.Path,
+			Name: p.Name(id), SLA: f.SLA, Percentile: f.Percentile, Verdict: f.Verdict, Why: f.Why, Path: f.Path, SLAs: f.SLAs,
 			Latency: f.Latency, Simulated: f.Evidence == placement.Simulated, Breakdown: f.Breakdown, Assignments: hosts[p.Name(id)],
 		}
 		if !app.Simulated && estimated != nil {

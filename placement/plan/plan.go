@@ -86,6 +86,7 @@ type Application struct {
 	// Path names the source and the operators of the path that the figures are of, if it was simulated.
 	// If sinks have SLAs of their own, it is the one that takes the largest share of its SLA.
 	Path []string
+	SLAs []placement.SLAResult // as measured at each sink and reply, if some have an SLA of their own
 	// Why is the cause of a verdict other than Held, where there is more to say than
 	// the latency does, such as "link pole → hub is overloaded".
 	Why string

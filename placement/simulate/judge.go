@@ -61,6 +61,8 @@ type Finding struct {
 	// Measured is what the last run showed, and Low and High are its 95% confidence interval.
 	Measured, Low, High time.Duration
 	Breakdown           placement.Breakdown // of the mean, if it was simulated
+	// SLAs has what was measured at each sink and reply, if some have an SLA of their own.
+	SLAs []placement.SLAResult
 
 	_ struct{}
 }
@@ -155,13 +157,16 @@ const (
 	longestRun  = 200 * 365 * 24 * 3600 // seconds, which a Duration can hold
 )
 
-// limit returns the most events for a run that merely narrows an interval, and for one that has to be so long.
-func (s *study) limit() (narrowing, necessary float64) {
+// limits are the most events in a run that merely narrows an interval, in one that has yet to find
+// an interval, and in one that has to cover a trace or a window.
+type limits struct{ narrowing, bounding, covering float64 }
+
+func (s *study) limits() limits {
 	effort := cmp.Or(s.Effort, 1)
 	if s.Quick {
-		return effort * quickEffort, max(effort, 1) * fullEffort
+		return limits{effort * quickEffort, max(effort, 1) * 3 * quickEffort, max(effort, 1) * fullEffort}
 	}
-	return effort * fullEffort, effort * fullEffort
+	return limits{effort * fullEffort, effort * fullEffort, effort * fullEffort}
 }
 
 // settle studies some applications, in groups that do not meet.
@@ -196,7 +201,6 @@ func (s *study) look(ctx context.Context, group []placement.ApplicationID, a att
 	} else if err != nil {
 		return nil, next, err
 	}
-	narrowing, _ := s.limit()
 	next = attempt{number: a.number + 1, seconds: endless, hurried: a.hurried}
 	for _, app := range group {
 		before := s.findings[app]
@@ -208,12 +212,16 @@ func (s *study) look(ctx context.Context, group []placement.ApplicationID, a att
 		}
 		// Where the peaks of several traces meet depends on their first rows, and no length of run tells more of that.
 		stalled := c.traces > 1 && f.High < latency.Never && before.High > 0 && f.High-f.Low > (before.High-before.Low)/5*4
-		switch longer := c.seconds * min(max(1.5*d.longer, 3), 16); {
+		limit := s.limits().narrowing
+		if f.High == latency.Never {
+			limit = s.limits().bounding
+		}
+		switch longer := c.seconds * min(max(1.5*d.longer, 3), 16, max(1, limit/c.events())); {
 		case stalled && !c.hurried:
 			s.findings[app].Why = "whether it holds depends on which bursts of the traces coincide"
-		case c.hurried && (c.events() > narrowing/10 || f.High < latency.Never && f.Measured > f.SLA):
+		case c.hurried && (c.events() > limit/10 || f.High < latency.Never && f.Measured > f.SLA):
 			open, next.seconds, next.hurried = append(open, app), min(next.seconds, c.seconds), true
-		case c.events() < narrowing/2 && c.seconds < longestRun/2 && c.events()*d.longer < 30*narrowing || c.traces > 0 && len(runs) == 1 && d.whole:
+		case c.events() < limit/2 && c.seconds < longestRun/2 && c.events()*d.longer < 30*limit || c.traces > 0 && len(runs) == 1 && d.whole:
 			open, next.seconds = append(open, app), min(next.seconds, longer)
 		}
 	}
@@ -262,7 +270,6 @@ func (s *study) prepare(group []placement.ApplicationID, a attempt) (*scene, err
 	if err != nil {
 		return nil, err
 	}
-	narrowing, necessary := s.limit()
 	if s.Duration > 0 {
 		c.setLength(s.Duration.Seconds(), c.startingRows(1))
 		return c, nil
@@ -278,11 +285,11 @@ func (s *study) prepare(group []placement.ApplicationID, a attempt) (*scene, err
 		}
 	}
 	runs := c.startingRows(a.number)
-	seconds := min(max(a.seconds, first/c.rate/float64(runs)), max(narrowing, first)/c.rate/float64(runs))
-	if rare := c.rareSeconds(); rare*c.rate*float64(runs) <= narrowing {
+	seconds := min(max(a.seconds, first/c.rate/float64(runs)), max(s.limits().bounding, first)/c.rate/float64(runs))
+	if rare := c.rareSeconds(); rare*c.rate*float64(runs) <= s.limits().bounding {
 		seconds = max(seconds, rare)
 	}
-	if least := c.cycleSeconds(); least*c.rate <= max(necessary, first) {
+	if least := c.cycleSeconds(); least*c.rate <= max(s.limits().covering, first) {
 		seconds = c.wholeRounds(max(seconds, least))
 	}
 	c.setLength(min(seconds, longestRun), runs)

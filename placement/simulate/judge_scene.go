@@ -204,11 +204,26 @@ func (s *scene) find(runs []*Result, name string) (f Finding, d doubt) {
 			}
 			f.Low, f.High = max(f.Low, placement.Rescale(path.Low, path.SLA, f.SLA)), max(f.High, placement.Rescale(path.High, path.SLA, f.SLA))
 		}
+		f.noteEnd(&path)
 		if why, longer := s.doubtOn(&path, d.whole); longer > d.longer {
 			d.why, d.longer = why, longer
 		}
 	}
+	if !slices.ContainsFunc(f.SLAs, func(end placement.SLAResult) bool {
+		return end.SLA != declared.SLA || end.Percentile != declared.Percentile
+	}) {
+		f.SLAs = nil
+	}
 	return f, d
+}
+
+func (f *Finding) noteEnd(path *PathResult) {
+	end := placement.SLAResult{End: path.Names[len(path.Names)-1], SLA: path.SLA, Percentile: path.Percentile}
+	i := slices.IndexFunc(f.SLAs, func(e placement.SLAResult) bool { return e.End == end.End && e.SLA == end.SLA })
+	if i < 0 {
+		i, f.SLAs = len(f.SLAs), append(f.SLAs, end)
+	}
+	f.SLAs[i].Latency = max(f.SLAs[i].Latency, path.Latency)
 }
 
 func (s *scene) doubtOn(path *PathResult, whole bool) (why string, longer float64) {
