@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/examples/internal/cli"
+	"github.com/edgesched/edgesched/examples/internal/scenariofile"
 	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/placement/experiment/plots"
+	"github.com/edgesched/edgesched/placement/placers"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/placement/search"
 )
@@ -79,7 +81,7 @@ func (c *command) prepare(ctx context.Context, in *input) (experiment.Experiment
 		err = os.MkdirAll(c.plotDir, 0o777)
 	}
 	if err == nil {
-		err = cli.CheckWritable(c.csvFile)
+		err = cli.CheckOutputs(append(scenariofile.Logs(first), c.scenarioFile, c.networkFile), c.csvFile, c.saveFile)
 	}
 	if err == nil && c.saveFile != "" {
 		err = scenario.WriteFile(c.saveFile, first)
@@ -88,13 +90,13 @@ func (c *command) prepare(ctx context.Context, in *input) (experiment.Experiment
 }
 
 // defaultPlacers leaves out exact, which may take long, and verified where nothing waits.
-func defaultPlacers(model latency.Model) (placers []experiment.Placer) {
-	for _, name := range experiment.Names() {
+func defaultPlacers(model latency.Model) (chosen []experiment.Placer) {
+	for _, name := range placers.Names() {
 		if name != "exact" && (name != "verified" || model == latency.Queueing{}) {
-			placers = append(placers, experiment.Placer{Name: name})
+			chosen = append(chosen, experiment.Placer{Name: name})
 		}
 	}
-	return placers
+	return chosen
 }
 
 func (c *command) write(report *experiment.Report) error {

@@ -11,8 +11,8 @@ import (
 	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/examples/internal/scenariofile"
 	"github.com/edgesched/edgesched/latency"
-	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment"
+	"github.com/edgesched/edgesched/placement/placers"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/topology/graphml"
 )
@@ -30,8 +30,7 @@ type config struct {
 	scenarioFile, networkFile string
 	network                   graphml.Options
 	generate                  scenario.GenerateOptions
-	model                     latency.Model     // nil leaves it to the file
-	margin                    *placement.Margin // likewise
+	adjust                    scenariofile.Flags
 	workload, timeline        string
 	experiment                experiment.Experiment
 
@@ -56,10 +55,11 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	case flags.NArg() > 0:
 		return nil, fmt.Errorf("unexpected argument %q; a file follows -scenario or -network, and a list has no spaces", flags.Arg(0))
 	}
-	if c.workload != "" && c.model == nil {
-		c.model = latency.Queueing{}
+	if c.workload != "" && c.adjust.Model == nil {
+		c.adjust.Model = latency.Queueing{}
 	}
-	c.generate.Town, c.generate.RealWorkload = c.model == latency.Queueing{}, c.workload == "real"
+	c.generate.Town, c.generate.RealWorkload = c.adjust.Model == latency.Queueing{}, c.workload == "real"
+	c.experiment.Options = c.adjust.Options
 	if c.timeline == day {
 		c.generate.Day = c.experiment.Play
 	}
@@ -68,8 +68,8 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 
 func (c *config) flags() *flag.FlagSet {
 	f, e := flag.NewFlagSet("compare", flag.ContinueOnError), &c.experiment
-	f.Func("scenario", "read the scenario from `FILE`: edgesched's JSON or YAML, or an EdgeSimPy dataset", one(&c.scenarioFile, path))
-	f.Func("network", "generate hosts and applications on the network in `FILE`: GraphML or either JSON", one(&c.networkFile, path))
+	f.Func("scenario", "read the scenario from `FILE`: edgesched's JSON or YAML, or an EdgeSimPy dataset", cli.Path(&c.scenarioFile))
+	f.Func("network", "generate hosts and applications on the network in `FILE`: GraphML or either JSON", cli.Path(&c.networkFile))
 	f.Func("default-delay", "the `TIME` of a GraphML link with no delay or length (default: from guessed positions, or 10ms)", one(&c.network.DefaultDelay, duration))
 	f.Func("default-bandwidth", "the `RATE` of a GraphML link with no bandwidth (default 100Mbps)", one(&c.network.DefaultBandwidth, bitRate))
 	f.Func("delay-unit", "the `TIME` that a delay of 1 means in the network's file, such as 1ms", one(&c.network.DelayUnit, duration))
@@ -87,14 +87,12 @@ func (c *config) flags() *flag.FlagSet {
 	f.Uint64Var(&e.Seed, "seed", 1, "`N` seeds the generator, the placers and the simulation")
 	f.Func("runs", "repeat with `N` seeds, on all cores, and report means (default 1)", one(&e.Runs, count))
 
-	f.Func("placers", "a `LIST` from "+strings.Join(experiment.Names(), ", ")+" (default all but exact; verified only with queueing)",
-		list(&e.Placers, experiment.Find))
+	f.Func("placers", "a `LIST` from "+strings.Join(placers.Names(), ", ")+" (default all but exact; verified only with queueing)",
+		list(&e.Placers, placers.Find))
 	f.Func("timeout", "stop each placer after this `TIME`; search, verified and exact give their best so far (default none; 30s for exact)",
 		one(&e.Timeout, duration))
-	f.Func("model", scenariofile.ModelUsage, one(&c.model, latency.Named))
-	cli.Margin(f, func(share float64) { c.margin = &placement.Margin{Rate: share, Work: share} })
+	c.adjust.Define(f)
 	f.Func("simulate", "run each placement event by event for this `TIME`, such as 60s, and count the SLAs that hold", one(&e.Simulate, duration))
-	f.BoolVar(&e.Options.SwitchOffEmptyHosts, "switch-off", false, "hosts without operators draw no power")
 
 	f.Func("play", "play each placement through the scenario's timeline for this `TIME`, such as 10m, with each controller", one(&e.Play, duration))
 	f.Func("controllers", "a `LIST` from none, replace (default both)", list(&e.Controllers, experiment.FindController))
@@ -102,14 +100,14 @@ func (c *config) flags() *flag.FlagSet {
 		one(&c.timeline, oneOf(day, rushHour)))
 
 	f.BoolVar(&c.json, "json", false, "print JSON in place of the table")
-	f.Func("csv", "write a row for each run of each placer to `FILE`", one(&c.csvFile, path))
-	f.Func("save", "write the scenario to `FILE`", one(&c.saveFile, path))
-	f.Func("plot", "write figures into `DIR`", one(&c.plotDir, path))
+	f.Func("csv", "write a row for each run of each placer to `FILE`", cli.Path(&c.csvFile))
+	f.Func("save", "write the scenario to `FILE`", cli.Path(&c.saveFile))
+	f.Func("plot", "write figures into `DIR`", cli.Path(&c.plotDir))
 	f.Func("plot-format", "the figures' `FORMAT`: svg (default), pdf or png", one(&c.plotFormat, oneOf("svg", "pdf", "png")))
 	return f
 }
 
-// checkCombination refuses flags that would have no effect, or would lose data.
+// checkCombination refuses flags that would have no effect.
 func (c *config) checkCombination(flags *flag.FlagSet) error {
 	var faults []error
 	refuse := func(condition bool, why string, names ...string) {
@@ -124,17 +122,13 @@ func (c *config) checkCombination(flags *flag.FlagSet) error {
 	refuse(c.scenarioFile != "" && c.timeline == day, "day is generated with a scenario, and cannot go with -scenario", "timeline")
 	refuse(c.experiment.Play == 0, "needs -play", "controllers", "timeline")
 	refuse(c.plotDir == "", "needs -plot", "plot-format")
-	refuse(c.model == latency.Paper{}, "is for a town, and -model paper generates the paper's chains", "workload")
+	refuse(c.adjust.Model == latency.Paper{}, "is for a town, and -model paper generates the paper's chains", "workload")
 	refuse(c.networkFile != "", "cannot go with -network", "grid")
 	refuse(c.networkFile == "", "needs -network", "default-delay", "default-bandwidth", "delay-unit", "bandwidth-unit",
 		"delay-attribute", "bandwidth-attribute")
-	refuse(c.scenarioFile == "" && c.model == latency.Queueing{}, "is for the paper's chains, and -model queueing or -workload generates a town", "operators")
+	refuse(c.scenarioFile == "" && c.adjust.Model == latency.Queueing{}, "is for the paper's chains, and -model queueing or -workload generates a town", "operators")
 	runs, levels := c.experiment.Runs, len(c.experiment.Occupancies)
 	refuse(runs > experiment.MaxTrials/levels, fmt.Sprintf("asks for more than the limit of %d scenarios", experiment.MaxTrials), "runs")
 	refuse(runs > 1 || levels > 1, "writes one scenario; choose it with -seed and a single -occupancy, without -runs", "save")
-	for name, output := range map[string]string{"csv": c.csvFile, "save": c.saveFile} {
-		refuse(cli.SameFile(output, c.scenarioFile) || cli.SameFile(output, c.networkFile), "would overwrite the input", name)
-	}
-	refuse(cli.SameFile(c.csvFile, c.saveFile), "and -save name the same file", "csv")
 	return errors.Join(faults...)
 }

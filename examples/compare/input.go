@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/edgesched/edgesched/examples/internal/scenariofile"
-	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/topology"
 	"github.com/edgesched/edgesched/topology/graphml"
@@ -16,34 +15,30 @@ import (
 type input struct {
 	fixed      *scenario.Scenario
 	generate   scenario.GenerateOptions
-	margin     *placement.Margin // in place of the scenario's, if not nil
+	adjust     *scenariofile.Flags
 	geographic bool
 	notes      []string
 }
 
 func (in *input) scenario(seed uint64, occupancy float64) (*scenario.Scenario, error) {
-	s := in.fixed
-	if s == nil {
-		options := in.generate
-		options.Seed, options.Occupancy = seed, occupancy
-		var err error
-		if s, err = scenario.Generate(&options); err != nil {
-			return nil, err
-		}
+	if in.fixed != nil {
+		return in.fixed, nil
 	}
-	own := *s // Trials share a fixed one.
-	if in.margin != nil {
-		own.Margin = *in.margin
+	options := in.generate
+	options.Seed, options.Occupancy = seed, occupancy
+	s, err := scenario.Generate(&options)
+	if err == nil {
+		in.adjust.Apply(s)
 	}
-	return &own, nil
+	return s, err
 }
 
 func (c *config) load() (in *input, err error) {
-	in = &input{generate: c.generate, margin: c.margin}
+	in = &input{generate: c.generate, adjust: &c.adjust}
 	switch {
 	case c.scenarioFile != "":
-		in.fixed, err = scenariofile.Read(c.scenarioFile, c.model)
-		if errors.Is(err, scenario.ErrNoStreamFields) || errors.Is(err, scenariofile.ErrXML) {
+		in.fixed, err = c.adjust.Read(c.scenarioFile)
+		if errors.Is(err, scenario.ErrNoStreamFields) || errors.Is(err, scenario.ErrXML) {
 			err = fmt.Errorf("%w\nto generate hosts and applications on a network's switches and links, use -network in place of -scenario", err)
 		} else if err == nil {
 			in.notes = in.fixed.Notes

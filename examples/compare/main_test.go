@@ -315,8 +315,8 @@ func TestBadFlags(t *testing.T) {
 		"-scenario a -hosts 4":               "-hosts is for generating a scenario",
 		"-network a -grid 4":                 "-grid cannot go with -network",
 		"-runs 2 -save a":                    "-save writes one scenario",
-		"-csv a -save a":                     "the same file",
-		"-scenario . -save ../compare":       "-save would overwrite the input",
+		"-csv a -save a":                     "would overwrite another output",
+		"-scenario " + camera + " -save ./" + camera: "would overwrite an input",
 	} {
 		stdout, stderr := compare(t, 2, strings.Fields(args)...)
 		if wantIn(t, stderr, want); stdout != "" {

@@ -50,16 +50,6 @@ func oneOf(words ...string) func(string) (string, error) {
 	}
 }
 
-func path(text string) (string, error) {
-	if text == "" {
-		return "", errors.New("want a path")
-	}
-	if strings.HasPrefix(text, "-") {
-		return "", errors.New("want a path; start it with ./ if it really begins with a hyphen")
-	}
-	return text, nil
-}
-
 func count(text string) (int, error) {
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 1 {

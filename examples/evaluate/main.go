@@ -13,8 +13,6 @@ import (
 
 	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/examples/internal/scenariofile"
-	"github.com/edgesched/edgesched/latency"
-	"github.com/edgesched/edgesched/placement"
 )
 
 const program cli.Program = "evaluate"
@@ -31,18 +29,11 @@ A placement file, as plan -o writes it, is such a line.
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	var (
-		model   latency.Model
-		options placement.Options
-	)
+	var adjust scenariofile.Flags
 	flags := flag.NewFlagSet(string(program), flag.ContinueOnError)
 	path := flags.String("scenario", "", "read the scenario from `FILE`: edgesched's YAML or JSON, or an EdgeSimPy dataset")
 	list := flags.Bool("list", false, "print the hosts and the operators to place, as JSON, and exit")
-	flags.BoolVar(&options.SwitchOffEmptyHosts, "switch-off", false, "hosts without operators draw no power")
-	flags.Func("model", scenariofile.ModelUsage, func(name string) (err error) {
-		model, err = latency.Named(name)
-		return err
-	})
+	adjust.Define(flags)
 	err := cli.Parse(flags, args, usage, stdout)
 	if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q; the file follows -scenario, and placements come on standard input", flags.Arg(0))
@@ -50,14 +41,14 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		err = errors.New("-scenario is required; compare -save FILE writes one")
 	}
 	return program.Run(stderr, err, func() error {
-		s, err := scenariofile.Read(*path, model)
+		s, err := adjust.Read(*path)
 		if err != nil {
 			return err
 		}
 		for _, note := range s.Notes {
 			program.Say(stderr, "note: "+note)
 		}
-		problem, err := s.Problem(&options)
+		problem, err := s.Problem(&adjust.Options)
 		if err != nil {
 			return err
 		}

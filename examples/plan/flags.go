@@ -1,17 +1,17 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/edgesched/edgesched/examples/internal/cli"
+	"github.com/edgesched/edgesched/examples/internal/scenariofile"
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/experiment"
+	"github.com/edgesched/edgesched/placement/placers"
 )
 
 const usage = `Usage: plan [flags] [SCENARIO]
@@ -25,8 +25,7 @@ The exit status is 3 if an SLA is not kept, 2 for bad flags and 1 for other erro
 // A config is what the flags ask for.
 type config struct {
 	scenarioFile, checkFile, fromFile string
-	margin                            *placement.Margin // nil leaves it to the file
-	switchOff                         bool
+	scenario                          scenariofile.Flags
 	placer                            placement.Placer // nil means verified
 	seed                              uint64
 
@@ -35,22 +34,19 @@ type config struct {
 }
 
 func parseFlags(args []string, help io.Writer) (*config, error) {
-	var (
-		c      config
-		placer experiment.Placer
-	)
+	var placer placers.Named
+	c := config{scenario: scenariofile.Flags{Model: latency.Queueing{}}}
 	f := flag.NewFlagSet("plan", flag.ContinueOnError)
-	cli.Margin(f, func(share float64) { c.margin = &placement.Margin{Rate: share, Work: share} })
-	f.BoolVar(&c.switchOff, "switch-off", false, "hosts without operators draw no power")
-	f.Func("placer", "place with the placer of this `NAME`: "+strings.Join(experiment.Names(), ", ")+" (default verified)", func(name string) (err error) {
-		placer, err = experiment.Find(name)
+	c.scenario.Define(f)
+	f.Func("placer", "place with the placer of this `NAME`: "+strings.Join(placers.Names(), ", ")+" (default verified)", func(name string) (err error) {
+		placer, err = placers.Find(name)
 		return err
 	})
 	f.Uint64Var(&c.seed, "seed", 1, "`N` seeds the placer and the simulations")
-	f.Func("check", "judge the placement saved in `FILE`, and move nothing", path(&c.checkFile))
-	f.Func("from", "re-place with few moves from the placement saved in `FILE`", path(&c.fromFile))
-	f.Func("o", "save the placement in `FILE`", path(&c.outFile))
-	f.Func("report", "write the plan as one web page in `FILE`", path(&c.reportFile))
+	f.Func("check", "judge the placement saved in `FILE`, and move nothing", cli.Path(&c.checkFile))
+	f.Func("from", "re-place with few moves from the placement saved in `FILE`", cli.Path(&c.fromFile))
+	f.Func("o", "save the placement in `FILE`", cli.Path(&c.outFile))
+	f.Func("report", "write the plan as one web page in `FILE`", cli.Path(&c.reportFile))
 	f.BoolVar(&c.json, "json", false, "print JSON instead of tables")
 	f.BoolVar(&c.printExample, "example", false, "print the example scenario, to start your own from")
 
@@ -70,19 +66,9 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	case c.printExample && len(args) > 1:
 		return nil, errors.New("-example goes alone")
 	case placer.New != nil && placer.Name != "verified":
-		c.placer = limited{placer.New(c.seed), placer.Timeout}
+		c.placer = placer.Limited(c.seed)
 	}
 	return &c, c.checkCombination()
-}
-
-func path(into *string) func(string) error {
-	return func(text string) error {
-		if text == "" || strings.HasPrefix(text, "-") {
-			return errors.New("want a path; start it with ./ if it begins with a hyphen")
-		}
-		*into = text
-		return nil
-	}
 }
 
 func (c *config) checkCombination() error {
@@ -93,25 +79,6 @@ func (c *config) checkCombination() error {
 		return errors.New("-check makes no placement for -o to save; -from does")
 	case c.placer != nil && (c.checkFile != "" || c.fromFile != ""):
 		return errors.New("-placer places afresh, so it does not go with -check or -from")
-	case cli.SameFile(c.outFile, c.scenarioFile), cli.SameFile(c.reportFile, c.scenarioFile):
-		return fmt.Errorf("the output would overwrite the scenario %s", c.scenarioFile)
-	case cli.SameFile(c.reportFile, c.outFile), cli.SameFile(c.reportFile, c.checkFile), cli.SameFile(c.reportFile, c.fromFile):
-		return fmt.Errorf("the report would overwrite the placement %s", c.reportFile)
 	}
 	return nil
-}
-
-// limited stops a placer after a time, unless that is zero.
-type limited struct {
-	placement.Placer
-	timeout time.Duration
-}
-
-func (l limited) Place(ctx context.Context, s *placement.State) error {
-	if l.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, l.timeout)
-		defer cancel()
-	}
-	return l.Placer.Place(ctx, s)
 }

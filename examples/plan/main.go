@@ -15,7 +15,6 @@ import (
 
 	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/examples/internal/scenariofile"
-	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/plan"
 	"github.com/edgesched/edgesched/placement/plan/report"
@@ -66,15 +65,12 @@ func (c *config) plan(ctx context.Context, stderr io.Writer) (*plan.Plan, error)
 	if len(s.Timeline) > 0 {
 		s.Notes = append(s.Notes, "a plan leaves out the timeline, which compare -play plays")
 	}
-	if c.margin != nil {
-		s.Margin = *c.margin
-	}
-	p, err := s.Problem(&placement.Options{Latency: latency.Queueing{}, SwitchOffEmptyHosts: c.switchOff})
+	p, err := s.Problem(&c.scenario.Options)
 	if err != nil {
 		return nil, err
 	}
 	saved, err := cli.Await(ctx, c.readSaved)
-	if err := cmp.Or(err, cli.CheckWritable(c.outFile), cli.CheckWritable(c.reportFile)); err != nil {
+	if err := cmp.Or(err, c.checkOutputs(s)); err != nil {
 		return nil, err
 	}
 	if c.scenarioFile == "" {
@@ -99,10 +95,20 @@ func (c *config) plan(ctx context.Context, stderr io.Writer) (*plan.Plan, error)
 }
 
 func (c *config) readScenario() (*scenario.Scenario, error) {
-	if c.scenarioFile == "" {
-		return scenario.Read(bytes.NewReader(example))
+	if c.scenarioFile != "" {
+		return c.scenario.Read(c.scenarioFile)
 	}
-	return scenariofile.Read(c.scenarioFile, latency.Queueing{})
+	s, err := scenario.Read(bytes.NewReader(example))
+	if err == nil {
+		c.scenario.Apply(s)
+	}
+	return s, err
+}
+
+// checkOutputs lets -o replace the file of -from, which is how a saved placement is brought up to date.
+func (c *config) checkOutputs(s *scenario.Scenario) error {
+	inputs := append(scenariofile.Logs(s), c.scenarioFile, c.checkFile)
+	return cmp.Or(cli.CheckOutputs(inputs, c.outFile, c.reportFile), cli.CheckOutputs([]string{c.fromFile}, c.reportFile))
 }
 
 func (c *config) readSaved() (saved []placement.Assignment, err error) {

@@ -48,6 +48,8 @@ func TestCommands(t *testing.T) {
 		"renamed.yaml": strings.Replace(street, "name: box", "name: crate", 1),
 		"margin.yaml":  street + "margin: {rate: 80%}\n",
 		"huge.yaml":    strings.Replace(street, "1MB", "9GB", 1),
+		"logged.yaml":  strings.Replace(street, "rate: 50/s", "trace: {file: log.csv, time: at_s}", 1),
+		"log.csv":      "at_s\n0.5\n1.25\n3.5\n",
 		"typo.yaml":    strings.Replace(street, "sla:", "slaa:", 1),
 	})
 	for _, step := range []struct {
@@ -65,6 +67,7 @@ func TestCommands(t *testing.T) {
 		{"-check saved.json renamed.yaml", 0, "detect on crate"},
 		{"-placer lapse street.yaml", 0, "The SLA holds."},
 		{"margin.yaml", 3, "rates 80% and work 0% higher"},
+		{"street.yaml -margin rate=80%", 3, "rates 80% and work 0% higher"},
 		{"margin.yaml -margin 0%", 0, "with no margin"},
 		{"-example", 0, "Forty cameras"},
 		{"-help", 0, "-switch-off"},
@@ -81,8 +84,11 @@ func TestCommands(t *testing.T) {
 		{"-check a -from b", 2, "not both"},
 		{"-check a -o b", 2, "-from does"},
 		{"-from a -placer lapse", 2, "places afresh"},
-		{"-o ./street.yaml street.yaml", 2, "would overwrite the scenario"},
-		{"-check saved.json -report saved.json", 2, "would overwrite the placement"},
+		{"-o ./street.yaml street.yaml", 2, "would overwrite an input"},
+		{"-o log.csv logged.yaml", 2, "log.csv would overwrite an input"},
+		{"-from saved.json -report saved.json street.yaml", 2, "would overwrite an input"},
+		{"-o twice -report twice street.yaml", 2, "would overwrite another output"},
+		{"-check saved.json -report saved.json", 2, "would overwrite an input"},
 	} {
 		status, stdout, stderr := execute(t.Context(), step.args)
 		if status != step.status || !strings.Contains(stdout+stderr, step.want) {

@@ -76,11 +76,14 @@ func (p Program) Run(stderr io.Writer, flagsErr error, work func() error) int {
 		p.Say(stderr, "-help lists the flags")
 		return 2
 	}
-	if err := work(); err != nil {
-		p.Say(stderr, err.Error())
-		return 1
+	err := work()
+	if err == nil {
+		return 0
 	}
-	return 0
+	if p.Say(stderr, err.Error()); errors.Is(err, errOverwrite) {
+		return 2
+	}
+	return 1
 }
 
 // Say prints a message, cut to what a person will read.

@@ -15,6 +15,8 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/edgesched/edgesched/internal/atomicfile"
 )
 
 // Figure is a page of plots.
@@ -84,7 +86,7 @@ func (f Figure) Save(path string) error {
 		// Few readers have Liberation Sans. Arial has the same metrics.
 		content = bytes.ReplaceAll(content, []byte("font-family:Liberation Sans;"), []byte("font-family:Liberation Sans,Arial,sans-serif;"))
 	}
-	return os.WriteFile(path, content, 0o666)
+	return atomicfile.Write(path, content)
 }
 
 // CheckPath returns the error that [Figure.Save] would for a path of no known format,

@@ -8,12 +8,13 @@ import (
 
 	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/placement/experiment/figure"
+	"github.com/edgesched/edgesched/placement/placers"
 )
 
 // placerMarks are the placers' markers, by name.
 type placerMarks map[string]draw.GlyphStyle
 
-// shapes are in the order of experiment.Names. Those of the optimizing placers
+// shapes are in the order of placers.Names. Those of the optimizing placers
 // are hollow and larger, since they often land on another's. There is one more
 // than there are colors, so that no pair of the two repeats before the 73rd.
 var shapes = [...]draw.GlyphStyle{
@@ -30,7 +31,7 @@ var shapes = [...]draw.GlyphStyle{
 
 // markPlacers gives each of our placers its own marker, and the others those of absent ones.
 func markPlacers(outcomes []experiment.Outcome, colors map[string]color.Color) placerMarks {
-	marks, ours, taken := placerMarks{}, experiment.Names(), map[int]bool{}
+	marks, ours, taken := placerMarks{}, placers.Names(), map[int]bool{}
 	for _, o := range outcomes {
 		taken[slices.Index(ours, o.Placer)] = true
 	}

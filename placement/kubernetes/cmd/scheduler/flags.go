@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/placement/kubernetes"
+	"github.com/edgesched/edgesched/placement/placers"
 )
 
 const usage = `Usage: scheduler -scenario FILE [-kubeconfig FILE] [flags]
@@ -23,7 +23,7 @@ Binds the pods whose schedulerName is edgesched to the Nodes that are the scenar
 `
 
 // A named placer keeps to its time limit, without which exact could hold up every pod for good.
-type named experiment.Placer
+type named placers.Named
 
 func (p named) Place(ctx context.Context, s *placement.State) error {
 	if p.Timeout > 0 {
@@ -43,13 +43,13 @@ type settings struct {
 }
 
 func parse(args []string, help io.Writer) (s settings, err error) {
-	names := strings.Join(experiment.Names(), ", ")
+	names := strings.Join(placers.Names(), ", ")
 	s.options.Model = new(placement.Options)
 	flags := flag.NewFlagSet("scheduler", flag.ContinueOnError)
 	flags.StringVar(&s.scenario, "scenario", "", "the `FILE` with the network and the applications; it is read again when it changes")
 	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "the `FILE` that says how to reach the cluster; not needed inside it")
 	flags.Func("placer", "the placer's `NAME`: "+names+" (default verified under the queueing model, otherwise search)", func(name string) error {
-		found, err := experiment.Find(name)
+		found, err := placers.Find(name)
 		s.placer = named(found)
 		return err
 	})
