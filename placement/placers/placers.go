@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/baselines"
 	"github.com/edgesched/edgesched/placement/exact"
 	"github.com/edgesched/edgesched/placement/search"
 	"github.com/edgesched/edgesched/placement/verified"
@@ -33,6 +34,12 @@ var all = []Named{
 	{Name: "search", New: func(seed uint64) placement.Placer { return search.Placer{Seed: seed} }},
 	{Name: "verified", New: func(seed uint64) placement.Placer { return verified.Placer{Seed: seed} }},
 	{Name: "exact", Timeout: 30 * time.Second, New: func(seed uint64) placement.Placer { return exact.Placer{Search: search.Placer{Seed: seed}} }},
+	{Name: "random", New: func(seed uint64) placement.Placer { return baselines.Random{Seed: seed} }},
+	{Name: "round-robin", New: func(uint64) placement.Placer { return baselines.RoundRobin{} }},
+	{Name: "first-fit", New: func(uint64) placement.Placer { return baselines.FirstFit{} }},
+	{Name: "best-fit", New: func(uint64) placement.Placer { return baselines.BestFit{} }},
+	{Name: "r-storm", New: func(uint64) placement.Placer { return baselines.RStorm{} }},
+	{Name: "edgeward", New: func(uint64) placement.Placer { return baselines.Edgeward{} }},
 }
 
 // Names returns the names that [Find] knows.
