@@ -15,7 +15,6 @@ import (
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/placement/experiment/plots"
-	"github.com/edgesched/edgesched/placement/placers"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/placement/search"
 )
@@ -28,73 +27,60 @@ type command struct {
 	stdout, stderr io.Writer
 }
 
-func (c *command) run(ctx context.Context) error {
-	in, err := cli.Await(ctx, c.load)
-	if err != nil {
-		return err
-	}
-	for _, note := range in.notes {
+func (c *command) note(notes ...string) {
+	for _, note := range notes {
 		program.Say(c.stderr, "note: "+note)
 	}
-	e, err := c.prepare(ctx, in)
+}
+
+func (c *command) run(ctx context.Context) error {
+	first, err := cli.Await(ctx, func() (*scenario.Scenario, error) { return c.load(ctx) })
 	if err != nil {
 		return err
+	}
+	if err := c.prepareOutputs(first); err != nil {
+		return err
+	}
+	e := c.experiment
+	if c.isSweep() {
+		e.Progress = c.progress()
+	} else {
+		e.Scenario = func(uint64, float64) (*scenario.Scenario, error) { return first, nil }
+		e.Slow = func(work string) { program.Say(c.stderr, work+" is still running; an interrupt stops it") }
+	}
+	if e.Placers == nil {
+		e.Placers = defaultPlacers(first.Latency)
 	}
 	report, err := e.Run(ctx)
 	if report == nil {
 		return err
 	}
-	faults := []error{c.write(report), report.Failures()}
-	if c.plotDir != "" {
-		faults = append(faults, c.plot(ctx, report, in.geographic))
-	}
+	faults := []error{c.write(report), report.Failures(), c.plot(ctx, report)}
 	if err == nil && ctx.Err() != nil {
 		err = cli.ErrInterrupted
 	}
 	return errors.Join(append(faults, err)...)
 }
 
-// prepare completes the experiment, and finds a bad path before any time is spent on placing.
-func (c *command) prepare(ctx context.Context, in *input) (experiment.Experiment, error) {
-	e := c.experiment
-	obtain := func(seed uint64, occupancy float64) (*scenario.Scenario, error) {
-		return cli.Await(ctx, func() (*scenario.Scenario, error) { return in.scenario(seed, occupancy) })
-	}
-	first, err := obtain(e.Seed, e.Occupancies[0])
-	if err != nil {
-		return e, err
-	}
-	if e.Runs > 1 || len(e.Occupancies) > 1 {
-		e.Scenario, e.Progress = obtain, c.progress()
-	} else {
-		e.Scenario = func(uint64, float64) (*scenario.Scenario, error) { return first, nil }
-		e.Slow = func(work string) { program.Say(c.stderr, work+" is still running; an interrupt stops it") }
-	}
-	if c.timeline == rushHour {
-		e.Timeline = experiment.RushHour
-	}
-	if e.Placers == nil {
-		e.Placers = defaultPlacers(first.Latency)
-	}
-
+// prepareOutputs finds a bad path before any time is spent on placing, and saves the scenario.
+func (c *command) prepareOutputs(first *scenario.Scenario) error {
 	if c.plotDir != "" {
-		err = os.MkdirAll(c.plotDir, 0o777)
+		if err := os.MkdirAll(c.plotDir, 0o777); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = cli.CheckOutputs(append(scenariofile.Logs(first), c.scenarioFile, c.networkFile), c.csvFile, c.saveFile)
+	err := cli.CheckOutputs(append(scenariofile.Logs(first), c.scenarioFile, c.networkFile), c.csvFile, c.saveFile)
+	if err != nil || c.saveFile == "" {
+		return err
 	}
-	if err == nil && c.saveFile != "" {
-		err = scenario.WriteFile(c.saveFile, first)
-	}
-	return e, err
+	return scenario.WriteFile(c.saveFile, first)
 }
 
-// defaultPlacers leaves out exact, which may take long, and verified where nothing waits.
-func defaultPlacers(model latency.Model) (chosen []experiment.Placer) {
-	for _, name := range placers.Names() {
-		if name != "exact" && (name != "verified" || model == latency.Queueing{}) {
-			chosen = append(chosen, experiment.Placer{Name: name})
-		}
+// defaultPlacers are the paper's and search, and verified where events wait.
+func defaultPlacers(model latency.Model) []experiment.Placer {
+	chosen := []experiment.Placer{{Name: "lapse"}, {Name: "aels"}, {Name: "aels-pa"}, {Name: "storm"}, {Name: "storm-la"}, {Name: "search"}}
+	if (model == latency.Queueing{}) {
+		chosen = append(chosen, experiment.Placer{Name: "verified"})
 	}
 	return chosen
 }
@@ -106,27 +92,24 @@ func (c *command) write(report *experiment.Report) error {
 	}
 	err := write(c.stdout)
 	if slices.ContainsFunc(report.Trials, func(t experiment.Trial) bool {
-		return !t.Queueing && slices.ContainsFunc(t.Outcomes, func(o experiment.Outcome) bool { return o.Overloads > 0 })
+		return !t.Queueing && slices.ContainsFunc(t.Outcomes, func(o experiment.Outcome) bool { return o.Values["overloads"] > 0 })
 	}) {
 		program.Say(c.stderr, overloadHint)
 	}
 	return errors.Join(err, cli.WriteFile(c.csvFile, report.WriteCSV))
 }
 
-func (c *command) plot(ctx context.Context, report *experiment.Report, geographic bool) error {
-	options, t := plots.Options{Geographic: geographic, Format: c.plotFormat}, report.Trials[0]
-	searched := slices.ContainsFunc(t.Outcomes, func(o experiment.Outcome) bool { return o.Placer == "search" && o.Result != nil })
-	if searched && ctx.Err() == nil {
-		program.Say(c.stderr, "tracing the curve of the trade-off, which takes up to nine times as long as search; an interrupt cuts it short")
-		var err error
-		if options.TradeOff, err = c.tradeOff(ctx, t); err != nil {
-			program.Say(c.stderr, "note: drawing no trade-off curve: "+err.Error())
-		}
+func (c *command) plot(ctx context.Context, report *experiment.Report) (err error) {
+	if c.plotDir == "" {
+		return nil
 	}
-	return plots.Save(c.plotDir, report, &options)
+	if c.tradeOff && ctx.Err() == nil {
+		c.figures.TradeOff, err = c.searchTradeOff(ctx, report.Trials[0])
+	}
+	return errors.Join(err, plots.Save(c.plotDir, report, &c.figures))
 }
 
-func (c *command) tradeOff(ctx context.Context, t experiment.Trial) ([]*placement.Result, error) {
+func (c *command) searchTradeOff(ctx context.Context, t experiment.Trial) ([]*placement.Result, error) {
 	problem, err := t.Scenario.Problem(&c.experiment.Options)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/edgesched/edgesched/examples/internal/scenariofile"
 	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement/experiment"
+	"github.com/edgesched/edgesched/placement/experiment/plots"
 	"github.com/edgesched/edgesched/placement/placers"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/topology/graphml"
@@ -30,13 +32,14 @@ type config struct {
 	scenarioFile, networkFile string
 	network                   graphml.Options
 	generate                  scenario.GenerateOptions
+	grids, hosts, apps        []int
 	adjust                    scenariofile.Flags
 	workload, timeline        string
 	experiment                experiment.Experiment
 
-	json                       bool
+	json, tradeOff             bool
 	csvFile, saveFile, plotDir string
-	plotFormat                 string
+	figures                    plots.Options
 }
 
 // The values of -timeline.
@@ -46,7 +49,7 @@ const (
 )
 
 func parseFlags(args []string, help io.Writer) (*config, error) {
-	c := &config{experiment: experiment.Experiment{Runs: 1, Occupancies: []float64{0}}}
+	c := &config{grids: []int{0}, hosts: []int{0}, apps: []int{0}, experiment: experiment.Experiment{Runs: 1, Occupancies: []float64{0}}}
 	flags := c.flags()
 	err := cli.Parse(flags, args, usage, help)
 	switch {
@@ -62,8 +65,18 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	c.experiment.Options = c.adjust.Options
 	if c.timeline == day {
 		c.generate.Day = c.experiment.Play
+	} else if c.timeline == rushHour {
+		c.experiment.Timeline = experiment.RushHour
 	}
-	return c, c.checkCombination(flags)
+	e := c.experiment
+	if e.Placers == nil { // The default depends on the scenario, which is not read yet.
+		e.Placers = defaultPlacers(nil)
+	}
+	return c, cmp.Or(c.checkCombination(flags), e.Check())
+}
+
+func (c *config) isSweep() bool {
+	return c.experiment.Runs > 1 || len(c.experiment.Occupancies)*len(c.grids)*len(c.hosts)*len(c.apps) > 1
 }
 
 func (c *config) flags() *flag.FlagSet {
@@ -77,9 +90,9 @@ func (c *config) flags() *flag.FlagSet {
 	f.StringVar(&c.network.DelayAttribute, "delay-attribute", "", "read a GraphML link's delay from the attribute of this `NAME`, such as PR")
 	f.StringVar(&c.network.BandwidthAttribute, "bandwidth-attribute", "", "read its bandwidth from the attribute of this `NAME`, such as BW")
 
-	f.Func("grid", "generate a mesh of `N`×N switches (default 9, or to suit the hosts)", one(&c.generate.Grid, count))
-	f.Func("hosts", "generate `N` hosts (default 25 per 81 switches; 24 in a town)", one(&c.generate.Hosts, count))
-	f.Func("apps", "generate `N` applications (default 8 per 25 hosts; 16 per 24 in a town)", one(&c.generate.Applications, count))
+	f.Func("grid", "generate a mesh of `N`×N switches; a list is swept (default 9, or to suit the hosts)", list(&c.grids, count))
+	f.Func("hosts", "generate `N` hosts; a list such as 25,50,100 is swept (default 25 per 81 switches; 24 in a town)", list(&c.hosts, count))
+	f.Func("apps", "generate `N` applications; a list is swept (default 8 per 25 hosts; 16 per 24 in a town)", list(&c.apps, count))
 	f.Func("operators", "a `LIST` of chain lengths to draw from (default 8,12,16)", list(&c.generate.Operators, count))
 	f.Func("occupancy", "a `LIST` of shares of the CPU to demand, such as 0.3,0.5,0.7 (default about 0.44; 0.13 in a town)", list(&e.Occupancies, share))
 	f.Func("workload", "the `KIND` of town to generate: tidy (default), or real, with uneven work, bursts, buffers, windows and batches",
@@ -87,7 +100,7 @@ func (c *config) flags() *flag.FlagSet {
 	f.Uint64Var(&e.Seed, "seed", 1, "`N` seeds the generator, the placers and the simulation")
 	f.Func("runs", "repeat with `N` seeds, on all cores, and report means (default 1)", one(&e.Runs, count))
 
-	f.Func("placers", "a `LIST` from "+strings.Join(placers.Names(), ", ")+" (default all but exact; verified only with queueing)",
+	f.Func("placers", "a `LIST` from "+strings.Join(placers.Names(), ", ")+" (default the first six, and verified with queueing)",
 		list(&e.Placers, placers.Find))
 	f.Func("timeout", "stop each placer after this `TIME`; search, verified and exact give their best so far (default none; 30s for exact)",
 		one(&e.Timeout, duration))
@@ -95,15 +108,17 @@ func (c *config) flags() *flag.FlagSet {
 	f.Func("simulate", "run each placement event by event for this `TIME`, such as 60s, and count the SLAs that hold", one(&e.Simulate, duration))
 
 	f.Func("play", "play each placement through the scenario's timeline for this `TIME`, such as 10m, with each controller", one(&e.Play, duration))
-	f.Func("controllers", "a `LIST` from none, replace (default both)", list(&e.Controllers, experiment.FindController))
+	f.Func("controllers", "a `LIST` from none, replace (default both)", list(&e.Controllers, controller))
 	f.Func("timeline", "play the timeline of this `NAME`: day, which is generated with the scenario, or rush-hour (default: the file's)",
 		one(&c.timeline, oneOf(day, rushHour)))
 
+	f.Func("metrics", "a `LIST` of metrics to add to the table and figures, by their names in the CSV, such as network_usage_kb", list(&e.Metrics, metric))
 	f.BoolVar(&c.json, "json", false, "print JSON in place of the table")
 	f.Func("csv", "write a row for each run of each placer to `FILE`", cli.Path(&c.csvFile))
 	f.Func("save", "write the scenario to `FILE`", cli.Path(&c.saveFile))
 	f.Func("plot", "write figures into `DIR`", cli.Path(&c.plotDir))
-	f.Func("plot-format", "the figures' `FORMAT`: svg (default), pdf or png", one(&c.plotFormat, oneOf("svg", "pdf", "png")))
+	f.Func("plot-format", "the figures' `FORMAT`: svg (default), pdf or png", one(&c.figures.Format, oneOf("svg", "pdf", "png")))
+	f.BoolVar(&c.tradeOff, "trade-off", false, "with -plot, draw the least expense for each count of violations, which takes up to nine searches")
 	return f
 }
 
@@ -121,14 +136,12 @@ func (c *config) checkCombination(flags *flag.FlagSet) error {
 		"network", "grid", "hosts", "apps", "operators", "occupancy", "workload")
 	refuse(c.scenarioFile != "" && c.timeline == day, "day is generated with a scenario, and cannot go with -scenario", "timeline")
 	refuse(c.experiment.Play == 0, "needs -play", "controllers", "timeline")
-	refuse(c.plotDir == "", "needs -plot", "plot-format")
+	refuse(c.plotDir == "", "needs -plot", "plot-format", "trade-off")
 	refuse(c.adjust.Model == latency.Paper{}, "is for a town, and -model paper generates the paper's chains", "workload")
 	refuse(c.networkFile != "", "cannot go with -network", "grid")
 	refuse(c.networkFile == "", "needs -network", "default-delay", "default-bandwidth", "delay-unit", "bandwidth-unit",
 		"delay-attribute", "bandwidth-attribute")
 	refuse(c.scenarioFile == "" && c.adjust.Model == latency.Queueing{}, "is for the paper's chains, and -model queueing or -workload generates a town", "operators")
-	runs, levels := c.experiment.Runs, len(c.experiment.Occupancies)
-	refuse(runs > experiment.MaxTrials/levels, fmt.Sprintf("asks for more than the limit of %d scenarios", experiment.MaxTrials), "runs")
-	refuse(runs > 1 || levels > 1, "writes one scenario; choose it with -seed and a single -occupancy, without -runs", "save")
+	refuse(c.isSweep(), "is for one scenario; choose it with -seed, without -runs or a list of sizes or occupancies", "save", "trade-off")
 	return errors.Join(faults...)
 }

@@ -197,7 +197,7 @@ func TestSweep(t *testing.T) {
 	stdout, stderr := compare(t, 0, "-runs", "3", "-seed", "5", "-occupancy", "0.3, 1", "-placers", "lapse,AELS", "-csv", path, "-plot", dir)
 	wantIn(t, stdout, "3 runs at 30% of the CPU", "3 runs at 100% of the CPU", " ± ")
 	wantIn(t, stderr, "6 of 6 scenarios")
-	wantIn(t, svgText(t, filepath.Join(dir, "sweep.svg")), "lapse (3 failed)", "Occupancy (% of all CPU)")
+	wantIn(t, svgText(t, filepath.Join(dir, "sweep.svg")), "runs finished (%)", "30%\n", "share of all CPU")
 
 	rows, err := csv.NewReader(strings.NewReader(contents(t, path))).ReadAll()
 	if err != nil {
@@ -240,18 +240,44 @@ func TestInterruptAfterPlacingStillDrawsAndFails(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var stderr strings.Builder
 	dir := t.TempDir()
-	if status := run(ctx, []string{"-scenario", camera, "-placers", "search", "-plot", dir}, cancelingWriter(cancel), &stderr); status != 1 {
+	if status := run(ctx, []string{"-scenario", camera, "-placers", "search", "-plot", dir, "-trade-off"}, cancelingWriter(cancel), &stderr); status != 1 {
 		t.Errorf("exit status %d", status)
 	}
 	wantIn(t, stderr.String(), "interrupted")
 	wantIn(t, svgText(t, filepath.Join(dir, "tradeoff.svg")), "search")
 }
 
-func TestTradeOffIsAnnounced(t *testing.T) {
+func TestTradeOffIsSearchedOnlyWhenAsked(t *testing.T) {
+	for flag, want := range map[string]bool{"-trade-off": true, "-trade-off=false": false} {
+		dir := t.TempDir()
+		compare(t, 0, "-scenario", camera, "-placers", "search", "-plot", dir, flag)
+		if got := strings.Contains(svgText(t, filepath.Join(dir, "tradeoff.svg")), "least power that search finds"); got != want {
+			t.Errorf("with %s, the curve is drawn: %t", flag, got)
+		}
+	}
+}
+
+func TestSizesAreSwept(t *testing.T) {
 	dir := t.TempDir()
-	_, stderr := compare(t, 0, "-scenario", camera, "-placers", "search", "-plot", dir)
-	wantIn(t, stderr, "tracing the curve")
-	wantIn(t, svgText(t, filepath.Join(dir, "tradeoff.svg")), "least power that search finds")
+	stdout, _ := compare(t, 0, "-grid", "6", "-hosts", "10,20", "-apps", "1,2", "-placers", "first-fit,edgeward", "-metrics", "Network_Usage_kB",
+		"-plot", dir, "-csv", filepath.Join(dir, "runs.csv"))
+	wantIn(t, stdout, "hosts × apps 10 × 1: 1 run at ", "hosts × apps 20 × 2: 1 run at ", "network usage (kB)")
+	wantIn(t, contents(t, filepath.Join(dir, "runs.csv")), ",2,edgeward,placed,", ",10 × 2,36,10,", ",20 × 1,36,20,")
+	wantIn(t, svgText(t, filepath.Join(dir, "sweep.svg")), "hosts × apps", "20 × 2", "network usage (kB)")
+}
+
+func TestALogIsNeverOverwritten(t *testing.T) {
+	dir := t.TempDir()
+	saved := filepath.Join(dir, "town.json")
+	compare(t, 0, "-workload", "real", "-apps", "3", "-hosts", "24", "-placers", "lapse", "-save", saved)
+	logs, _ := filepath.Glob(filepath.Join(dir, "*.csv"))
+	before := contents(t, logs[0])
+	for _, flag := range []string{"-csv", "-save"} {
+		_, stderr := compare(t, 2, "-scenario", saved, flag, logs[0])
+		if wantIn(t, stderr, "would overwrite an input"); contents(t, logs[0]) != before {
+			t.Errorf("%s changed the log", flag)
+		}
+	}
 }
 
 func TestPlots(t *testing.T) {
@@ -260,10 +286,10 @@ func TestPlots(t *testing.T) {
 		args  []string
 		onMap string
 	}{
-		"generated":    {[]string{"-operators", "1,2,3,4,5,6,7"}, "x (the scenario's units)"},
-		"geographic":   {[]string{"-network", towns}, "Longitude (° east)"},
-		"no positions": {[]string{"-network", edited(t, towns, "Latitude", "other", "<edge source=\"2\" target=\"3\"/>", "")}, "Schematic"},
-		"one switch":   {[]string{"-grid", "1"}, "Schematic"},
+		"generated":    {[]string{"-operators", "1,2,3,4,5,6,7"}, "host, filled to its CPU load"},
+		"geographic":   {[]string{"-network", towns}, "Exchange"},
+		"no positions": {[]string{"-network", edited(t, towns, "Latitude", "other", "<edge source=\"2\" target=\"3\"/>", "")}, "(schematic)"},
+		"one switch":   {[]string{"-grid", "1"}, "(schematic)"},
 		"names":        {[]string{"-scenario", edited(t, camera, "cabinet", hostile, "old server", hostile)}, `</text><script>&x  $\frac{`},
 		"extremes":     {[]string{"-scenario", edited(t, camera, `"x": 6`, `"x": -1e308`, "100Mbps", "1e-300bps", `"1Gbps"`, `"1e300bps"`)}, "cabinet"},
 		"no work":      {[]string{"-scenario", "testdata/idle.json"}, "0 of 0"},
@@ -287,14 +313,17 @@ func TestBadFlags(t *testing.T) {
 		"file.json":                          `unexpected argument "file.json"`,
 		"-placers best":                      `unknown placer "best"; choose from lapse,`,
 		"-placers lapse,":                    `unknown placer ""`,
-		"-placers lapse,LAPSE":               "LAPSE is given twice",
+		"-placers lapse,LAPSE":               `two placers are named "lapse"`,
 		"-grid 0":                            "at least 1",
 		"-hosts -3":                          "at least 1",
 		"-seed -1":                           "-seed",
 		"-runs 200000":                       "limit of 100000",
 		"-occupancy 30":                      "up to 1",
 		"-occupancy NaN":                     "up to 1",
-		"-occupancy 0.5,.5":                  "given twice",
+		"-occupancy 0.5,.5":                  "an occupancy twice",
+		"-metrics jitter":                    `unknown metric "jitter"; choose from`,
+		"-trade-off":                         "-trade-off needs -plot",
+		"-hosts 4,8 -save a":                 "-save is for one scenario",
 		"-timeout 30":                        "with a unit",
 		"-default-bandwidth 100":             "has no unit",
 		"-default-delay 1ms":                 "-default-delay needs -network",
@@ -314,7 +343,7 @@ func TestBadFlags(t *testing.T) {
 		"-scenario=":                         "want a path",
 		"-scenario a -hosts 4":               "-hosts is for generating a scenario",
 		"-network a -grid 4":                 "-grid cannot go with -network",
-		"-runs 2 -save a":                    "-save writes one scenario",
+		"-runs 2 -save a":                    "-save is for one scenario",
 		"-csv a -save a":                     "would overwrite another output",
 		"-scenario " + camera + " -save ./" + camera: "would overwrite an input",
 	} {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/edgesched/edgesched/examples/internal/scenariofile"
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/scenario"
 )
 
 const prediction = "scenarios/prediction.json"
@@ -106,7 +106,7 @@ func TestPredictionSurvivesSaving(t *testing.T) {
 
 func TestDoublingTheSourceDoublesEveryReplica(t *testing.T) {
 	for rate, want := range map[string]float64{`"400/s"`: 700, `"800/s"`: 1400} {
-		s, err := scenariofile.Read(edited(t, prediction, `"400/s"`, rate), nil)
+		s, err := scenario.ReadFile(edited(t, prediction, `"400/s"`, rate))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -156,7 +156,7 @@ func TestPlay(t *testing.T) {
 	wantIn(t, played(town...), "nothing changes")
 
 	compare(t, 0, append(town, "-timeline", "rush-hour", "-plot", dir)...)
-	wantIn(t, svgText(t, filepath.Join(dir, "timeline.svg")), "aels, none", "aels, replace", "rates raised", "has failed")
+	wantIn(t, svgText(t, filepath.Join(dir, "timeline.svg")), "aels, none", "aels, replace", "Events a second", "Hosts up")
 	compare(t, 0, append(town, "-runs", "2", "-controllers", "none", "-plot", dir, "-plot-format", "pdf")...)
 	wantIn(t, contents(t, filepath.Join(dir, "controllers.pdf"))[:5], "%PDF-")
 }

@@ -2,13 +2,13 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -24,16 +24,12 @@ func one[T any](into *T, parse func(string) (T, error)) func(string) error {
 func list[T any](into *[]T, parse func(string) (T, error)) func(string) error {
 	return func(text string) error {
 		*into = nil
-		seen := map[string]bool{}
 		for item := range strings.SplitSeq(text, ",") {
 			value, err := parse(strings.TrimSpace(item))
 			if err != nil {
 				return err
 			}
-			if seen[fmt.Sprint(value)] {
-				return fmt.Errorf("%s is given twice", item)
-			}
-			*into, seen[fmt.Sprint(value)] = append(*into, value), true
+			*into = append(*into, value)
 		}
 		return nil
 	}
@@ -48,6 +44,14 @@ func oneOf(words ...string) func(string) (string, error) {
 		}
 		return word, nil
 	}
+}
+
+// The experiment checks these names.
+func controller(name string) (experiment.Controller, error) {
+	return experiment.Controller{Name: name}, nil
+}
+func metric(name string) (experiment.Metric, error) {
+	return experiment.Metric{Name: strings.ToLower(name)}, nil
 }
 
 func count(text string) (int, error) {

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"maps"
@@ -11,93 +12,93 @@ import (
 	"unicode/utf8"
 )
 
-var csvColumns = []string{
-	"seed", "occupancy", "cpu_share", "applications", "placer", "status", "violations", "power_w",
-	"mean_latency_ms", "hosts_used", "seconds", "proven", "bound_violations", "bound_power_w", "error",
-	"stopped", "model", "overloads", "cost_per_hour", "slas_held", "slas_claimed",
-}
-
-var playColumns = []string{"controller", "held_share", "played_power_w", "moves", "lost"}
+// These columns keep their places, for readers that go by position. The other metrics follow.
+var (
+	firstColumns = []string{
+		"seed", "occupancy", "cpu_share", "applications", "placer", "status", "violations", "power_w",
+		"mean_latency_ms", "hosts_used", "seconds", "proven", "bound_violations", "bound_power_w", "error",
+		"stopped", "model", "overloads", "cost_per_hour", "slas_held", "slas_claimed",
+	}
+	playColumns = []string{"controller", "held_share", "played_power_w", "moves", "lost"}
+	sizeColumns = []string{"point", "switches", "hosts"}
+)
 
 // WriteCSV writes a row for each run of a placer on a scenario or, if the
 // experiment played timelines, for each controller after each such run.
 func (r *Report) WriteCSV(w io.Writer) error {
-	columns := csvColumns
-	if slices.ContainsFunc(r.Trials, func(t Trial) bool { return len(t.Controllers) > 0 }) {
-		columns = slices.Concat(csvColumns, playColumns)
+	ofPlacements, ofPlays := r.experiment.metrics(false), r.experiment.metrics(true)
+	columns := slices.Concat(firstColumns, sizeColumns, each(ofPlacements, Metric.column))
+	if r.experiment.Play > 0 {
+		columns = slices.Concat(firstColumns, playColumns, columns, each(ofPlays, Metric.column))
 	}
+	columns = distinct(columns)
 	rows := [][]string{columns}
 	add := func(cells map[string]string) {
 		rows = append(rows, each(columns, func(column string) string { return cells[column] }))
 	}
 	for _, t := range r.Trials {
 		for _, o := range t.Outcomes {
-			cells := csvCells(t, o)
-			if len(t.Controllers) == 0 {
+			cells := withValues(csvCells(t, o), ofPlacements, o.Values, cmp.Or(o.Err, o.SimulationErr))
+			if r.experiment.Play == 0 {
 				add(cells)
 			}
-			for i := range t.Controllers {
-				add(withPlay(cells, t, o, i))
+			for i, controller := range r.experiment.Controllers {
+				if cells["controller"] = asText(controller.Name); o.Err != nil {
+					add(cells)
+				} else {
+					add(withValues(cells, ofPlays, o.Played[i].Values, o.Played[i].Err))
+				}
 			}
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-// csvCells returns, by column, the cells that apply.
+// column tells the power of a play from that of the placement, which is in the same row.
+func (m Metric) column() string {
+	if m.OfPlay != nil && slices.ContainsFunc(ourMetrics, func(our Metric) bool { return our.Of != nil && our.Name == m.Name }) {
+		return "played_" + m.Name
+	}
+	return m.Name
+}
+
+// csvCells returns, by column, the cells that are no metric.
 func csvCells(t Trial, o Outcome) map[string]string {
 	cells := map[string]string{
-		"seed": strconv.FormatUint(t.Seed, 10), "cpu_share": number(t.Size.CPUShare), "applications": strconv.Itoa(t.Size.Applications),
-		"model": t.model(), "placer": asText(o.Placer), "status": status(o), "seconds": number(o.Elapsed.Seconds()),
+		"seed": strconv.FormatUint(t.Seed, 10), "point": asText(t.Point), "model": t.model(), "cpu_share": plain(t.size.CPUShare),
+		"switches": strconv.Itoa(t.size.Switches), "hosts": strconv.Itoa(t.size.Hosts), "applications": strconv.Itoa(t.size.Applications),
+		"placer": asText(o.Placer), "status": o.status(), "stopped": o.Stopped, "seconds": plain(tidy(o.Elapsed.Seconds())),
 	}
 	if t.Occupancy != 0 {
-		cells["occupancy"] = number(t.Occupancy)
-	}
-	if o.Err != nil {
-		cells["error"] = asText(o.Err.Error())
-		return cells
-	}
-	cells["violations"], cells["power_w"] = strconv.Itoa(o.Violations), number(float64(o.Power))
-	cells["hosts_used"], cells["overloads"], cells["stopped"] = strconv.Itoa(o.HostsUsed), strconv.Itoa(o.Overloads), o.Stopped
-	cells["slas_claimed"] = strconv.Itoa(t.claimed(o))
-	if mean := finite(o.MeanLatency); mean != nil {
-		cells["mean_latency_ms"] = number(*mean)
-	}
-	if t.Priced {
-		cells["cost_per_hour"] = number(float64(o.Cost))
-	}
-	if o.Held != nil {
-		cells["slas_held"] = strconv.Itoa(*o.Held)
-	}
-	if o.SimulationErr != nil {
-		cells["error"] = asText(o.SimulationErr.Error())
+		cells["occupancy"] = plain(t.Occupancy)
 	}
 	if o.Bound != nil {
 		cells["proven"] = strconv.FormatBool(o.Proven)
-		cells["bound_violations"], cells["bound_power_w"] = strconv.Itoa(o.Bound.Violations), number(float64(o.Bound.Power))
+		cells["bound_violations"], cells["bound_power_w"] = strconv.Itoa(o.Bound.Violations), plain(tidy(o.Bound.Power))
 	}
 	return cells
 }
 
-// withPlay returns an outcome's cells with those of its i-th play.
-func withPlay(cells map[string]string, t Trial, o Outcome, i int) map[string]string {
+// withValues returns a copy of the cells, with those of the metrics and of an error.
+func withValues(cells map[string]string, metrics []Metric, values map[string]float64, err error) map[string]string {
 	cells = maps.Clone(cells)
-	cells["controller"] = asText(t.Controllers[i])
-	if p := o.played(i); p != nil {
-		cells["held_share"], cells["played_power_w"] = number(p.Held), number(float64(p.Power))
-		cells["moves"], cells["lost"] = strconv.Itoa(p.Moves), strconv.FormatInt(p.Lost, 10)
-	} else if i < len(o.Played) {
-		cells["error"] = asText(o.Played[i].Err.Error())
+	for _, m := range metrics {
+		if v, ok := values[m.Name]; ok && finite(v) {
+			cells[m.column()] = plain(m.round(v))
+		}
+	}
+	if err != nil {
+		cells["error"] = asText(err.Error())
 	}
 	return cells
 }
 
-func number(v float64) string { return strconv.FormatFloat(tidy(v), 'f', -1, 64) }
+var plain = decimals(-1)
 
 // asText keeps a spreadsheet from taking a name, or a message that starts with
 // one, for a formula.
 func asText(s string) string {
-	if first, _ := utf8.DecodeRuneInString(s); !unicode.IsLetter(first) && !unicode.IsDigit(first) {
+	if first, _ := utf8.DecodeRuneInString(s); s != "" && !unicode.IsLetter(first) && !unicode.IsDigit(first) {
 		s = "'" + s
 	}
 	return strings.Join(strings.Fields(s), " ")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment"
+	"github.com/edgesched/edgesched/placement/scenario"
 )
 
 func Example() {
@@ -28,4 +29,33 @@ func Example() {
 	// Output:
 	// at 30%: +5.7 ± 0.6 violations
 	// at 50%: +3.8 ± 0.7 violations
+}
+
+// This sweeps the number of hosts, and measures how busy the busiest one is.
+func ExampleOver() {
+	hosts := experiment.Over("hosts", []int{25, 50}, func(o scenario.GenerateOptions, n int) (*scenario.Scenario, error) {
+		o.Hosts = n
+		return scenario.Generate(&o)
+	})
+	busiest := experiment.Metric{Name: "busiest_host", Of: func(_ *placement.Problem, o experiment.Outcome) (most float64) {
+		for _, host := range o.Result.Hosts {
+			most = max(most, host.Utilization)
+		}
+		return most
+	}}
+	report, err := experiment.Experiment{
+		Placers: []experiment.Placer{{Name: "round-robin"}},
+		Runs:    10,
+		Axis:    hosts,
+		Metrics: []experiment.Metric{busiest},
+	}.Run(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, level := range report.Levels() {
+		fmt.Printf("%s hosts: %.2f\n", level.Point, level.Placers[0].Means["busiest_host"].Mean)
+	}
+	// Output:
+	// 25 hosts: 0.73
+	// 50 hosts: 0.78
 }

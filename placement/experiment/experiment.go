@@ -1,4 +1,4 @@
-// Package experiment compares placers and controllers, yours and ours, over seeds and loads.
+// Package experiment compares placers and controllers, yours and ours, over seeds, loads and sizes.
 //
 // Describe an [Experiment] and run it. Its [Report] has paired confidence
 // intervals and writes itself as a table, as JSON and as CSV. The package plots,
@@ -21,8 +21,8 @@ import (
 	"github.com/edgesched/edgesched/placement/scenario"
 )
 
-// MaxTrials is the most scenarios that an experiment may have: its runs times its occupancies.
-const MaxTrials = 100_000
+// maxTrials is the most scenarios that an experiment may have.
+const maxTrials = 100_000
 
 // An Experiment gives the same scenarios to several placers. Only Placers must be set.
 type Experiment struct {
@@ -34,6 +34,8 @@ type Experiment struct {
 	Scenario func(seed uint64, occupancy float64) (*scenario.Scenario, error)
 	// Options are those of [scenario.Scenario.Problem]. They can choose the model.
 	Options placement.Options
+	// Metrics are measured besides ours.
+	Metrics []Metric
 
 	// Runs is the number of seeds, counted up from Seed. Zero means 1.
 	Runs int
@@ -41,6 +43,8 @@ type Experiment struct {
 	// Occupancies are the loads at which each run is repeated, as shares of all
 	// hosts' CPU. None, or zero, leaves the load to the generator.
 	Occupancies []float64
+	// Axis, if set, repeats all that at each of its points, in place of Scenario.
+	Axis *Axis
 
 	// Timeout, if not zero, limits each run of each placer, in place of its own limit.
 	Timeout time.Duration
@@ -52,7 +56,7 @@ type Experiment struct {
 	// Play, if not zero, is the simulated time for which each placement goes through
 	// the scenario's timeline, once with each controller. All get the trial's seed.
 	Play time.Duration
-	// Controllers need Play. None means both of ours: "none" and "replace".
+	// Controllers need Play. None means "none" and "replace".
 	Controllers []Controller
 	// Timeline, if set, gives the changes to play from a placement, in place of the
 	// scenario's own; [RushHour] is one. It may be called from several goroutines at once.
@@ -83,8 +87,9 @@ func (e Experiment) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	var (
-		trials = make([]Trial, len(e.Occupancies)*e.Runs)
-		report = &Report{seed: e.Seed, sweep: len(trials) > 1}
+		levels = len(e.Axis.points) * len(e.Occupancies)
+		trials = make([]Trial, levels*e.Runs)
+		report = &Report{Axis: e.Axis.name, experiment: e, sweep: len(trials) > 1}
 		mu     sync.Mutex
 		done   int
 	)
@@ -92,12 +97,14 @@ func (e Experiment) Run(ctx context.Context) (*Report, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := 0; i < len(trials) && running.Err() == nil; i++ {
 		group.Go(func() error {
-			// Seeds change slowest, so that a sweep cut short covers every occupancy.
-			run, level := i/len(e.Occupancies), i%len(e.Occupancies)
-			trial, err := e.trial(running, e.Seed+uint64(run), e.Occupancies[level])
+			// Seeds change slowest, so that a sweep cut short covers every level.
+			run, level := i/levels, i%levels
+			at := e.Axis.points[level/len(e.Occupancies)]
+			trial := Trial{Seed: e.Seed + uint64(run), Point: at.name, Occupancy: e.Occupancies[level%len(e.Occupancies)]}
+			err := e.run(running, &trial, at)
 			switch {
 			case err != nil && report.sweep:
-				return fmt.Errorf("seed %d: %w", e.Seed+uint64(run), err)
+				return fmt.Errorf("%s: %w", report.name(trial), err)
 			case err != nil || report.sweep && running.Err() != nil:
 				return err
 			}
@@ -126,49 +133,47 @@ func (e Experiment) Run(ctx context.Context) (*Report, error) {
 	return report, err
 }
 
+// Check returns the error that Run would for a mistake in the experiment itself, and runs nothing.
+func (e Experiment) Check() error {
+	_, err := e.resolved()
+	return err
+}
+
 // resolved checks the experiment and fills in its defaults.
 func (e Experiment) resolved() (_ Experiment, err error) {
 	if e.Runs = cmp.Or(e.Runs, 1); len(e.Occupancies) == 0 {
 		e.Occupancies = []float64{0}
 	}
-	if e.Scenario == nil {
-		e.Scenario = e.generate
-	}
+	axis := *cmp.Or(e.Axis, e.onePoint())
 	switch {
+	case len(e.Placers) == 0:
+		return e, errors.New("an experiment needs a placer")
 	case e.Runs < 0 || e.Timeout < 0 || e.Simulate < 0 || e.Play < 0:
 		return e, errors.New("an experiment's Runs, Timeout, Simulate and Play must not be negative")
 	case e.Play == 0 && (len(e.Controllers) > 0 || e.Timeline != nil):
 		return e, errors.New("an experiment's Controllers and Timeline need Play")
-	case e.Runs > MaxTrials/len(e.Occupancies):
-		return e, fmt.Errorf("the experiment has more than the limit of %d scenarios", MaxTrials)
+	case e.Axis != nil && (e.Scenario != nil || len(axis.points) == 0 || axis.name == ""):
+		return e, errors.New("an experiment's Axis needs a name and a value, and takes the place of Scenario")
+	case e.Runs > maxTrials/len(e.Occupancies)/len(axis.points):
+		return e, fmt.Errorf("the experiment has more than the limit of %d scenarios", maxTrials)
 	case len(slices.Compact(slices.Sorted(slices.Values(e.Occupancies)))) < len(e.Occupancies):
 		return e, errors.New("the experiment has an occupancy twice")
 	case slices.ContainsFunc(e.Occupancies, func(share float64) bool { return !(share >= 0 && share <= 1) }):
 		return e, fmt.Errorf("the occupancies are %v; want shares from 0 to 1", e.Occupancies)
+	case e.Axis != nil:
+		err = resolveAll("value", &axis.points, func(p *point) (string, error) { return p.name, nil })
 	}
-	e.Placers, err = resolve(e.Placers)
-	if err == nil && e.Play > 0 {
-		e.Controllers, err = resolveControllers(e.Controllers)
+	if e.Axis = &axis; e.Play > 0 && len(e.Controllers) == 0 {
+		e.Controllers = []Controller{{Name: "none"}, {Name: "replace"}}
+	}
+	err = cmp.Or(err, resolveAll("placer", &e.Placers, resolvePlacer), resolveAll("controller", &e.Controllers, resolveController))
+	if err == nil {
+		e.Metrics, err = withOurMetrics(e.Metrics)
 	}
 	return e, err
 }
 
-func (e Experiment) generate(seed uint64, occupancy float64) (*scenario.Scenario, error) {
-	return scenario.Generate(&scenario.GenerateOptions{Seed: seed, Occupancy: occupancy, Town: queues(e.Options.Latency)})
+// metrics returns those of plays, or those of placements.
+func (e Experiment) metrics(ofPlays bool) []Metric {
+	return slices.DeleteFunc(slices.Clone(e.Metrics), func(m Metric) bool { return (m.OfPlay != nil) != ofPlays })
 }
-
-// A reworded error has a message for people, and keeps its cause for programs.
-type reworded struct {
-	message string
-	cause   error
-}
-
-func (r reworded) Error() string { return r.message }
-func (r reworded) Unwrap() error { return r.cause }
-
-// An interruption is the end of the experiment's own context.
-type interruption struct{ reworded }
-
-func isInterruption(err error) bool { return errors.As(err, new(interruption)) }
-
-func interrupted(cause error) error { return interruption{reworded{"interrupted", cause}} }

@@ -162,7 +162,7 @@ func TestQueueingModelGetsTownsAndSimulations(t *testing.T) {
 		t.Fatal(err)
 	}
 	trial, summary := report.Trials[0], report.Levels()[0].Placers[0]
-	if !trial.Queueing || trial.Size.Applications != 16 || summary.Placer != "aels" || summary.Held == nil || summary.Held.Mean == 0 {
+	if !trial.Queueing || summary.Placer != "aels" || summary.Means["slas_held"] == nil || summary.Means["slas_held"].Mean == 0 {
 		t.Errorf("got %+v and %+v", trial, summary)
 	}
 }
@@ -181,11 +181,11 @@ func TestAPlacerCannotSetItsOwnScore(t *testing.T) {
 		t.Fatal(err)
 	}
 	honest, o := report.Trials[0].Outcomes[0], report.Trials[0].Outcomes[1]
-	if o.Violations != 4 || o.Score != honest.Score || o.MeanLatency != honest.MeanLatency || o.Result.Violations != 0 {
-		t.Errorf("it scored %+v at %v and claims %+v; Lapse has %+v at %v", o.Score, o.MeanLatency, o.Result.Score, honest.Score, honest.MeanLatency)
+	if o.Violations != 4 || o.Score != honest.Score || o.Values["mean_latency_ms"] != honest.Values["mean_latency_ms"] || o.Result.Violations != 0 {
+		t.Errorf("it scored %+v at %v and claims %+v; Lapse has %+v at %v", o.Score, o.Values, o.Result.Score, honest.Score, honest.Values)
 	}
 	wantIn(t, report.WriteTable, "violations SLAs claimed", "lapse 4 4 ", "boaster 4 7 ", "boaster has no evidence, and so no claim, for ")
-	wantIn(t, report.WriteJSON, `"slas_claimed": 7`, `"latency_ms": 1, "evidence": "unknown", "estimate_ms"`)
+	wantIn(t, report.WriteJSON, `"slas_claimed": 7`, `"latency_ms": 1, "estimate_ms"`, `"evidence": "unknown"`)
 }
 
 // wantIn checks what is written, with each run of spaces as one.
@@ -219,6 +219,11 @@ func TestMistakes(t *testing.T) {
 		"want shares":               {Placers: one, Occupancies: []float64{math.NaN()}},
 		"need Play":                 {Placers: one, Timeline: experiment.RushHour},
 		`unknown controller "pid"`:  {Placers: one, Play: time.Second, Controllers: []experiment.Controller{{Name: "pid"}}},
+		`unknown metric "jitter"`:   {Placers: one, Metrics: []experiment.Metric{{Name: "jitter"}}},
+		`a metric is named "=a"`:    {Placers: one, Metrics: []experiment.Metric{{Name: "=a", OfPlay: func(experiment.Play) float64 { return 0 }}}},
+		`two values are named "3"`:  {Placers: one, Axis: experiment.Over("n", []int{3, 3}, nil)},
+		"needs a name and a value":  {Placers: one, Axis: experiment.Over("n", []int{}, nil)},
+		"the place of Scenario":     {Placers: one, Scenario: giving(nil, nil), Axis: experiment.Over("n", []int{3}, nil)},
 		`two controllers are named`: {Placers: one, Play: time.Second, Controllers: []experiment.Controller{{Name: "none"}, {Name: "NONE"}}},
 		"returned nil":              {Placers: one, Scenario: giving(nil, nil)},
 		": no data":                 {Placers: one, Runs: 2, Scenario: giving(nil, errors.New("no data"))},

@@ -1,6 +1,8 @@
 package experiment
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -9,8 +11,18 @@ import (
 	"time"
 )
 
-// guarded turns a panic into an error that says where it happened.
-func guarded(work func() error) (err error) {
+// guarded does work that a user may have written. It turns a panic into an error that says
+// where it happened, and tells Slow if the work takes over five seconds.
+func (e Experiment) guarded(name string, work func() error) (err error) {
+	if e.Slow != nil {
+		told := make(chan struct{})
+		timer := time.AfterFunc(5*time.Second, func() { e.Slow(name); close(told) })
+		defer func() {
+			if !timer.Stop() {
+				<-told
+			}
+		}()
+	}
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -42,16 +54,26 @@ func panicSite() string {
 	return strings.Join(slices.Compact(sites), " from ")
 }
 
-// watch tells Slow of work that has not called done within five seconds.
-func (e Experiment) watch(work string) (done func()) {
-	if e.Slow == nil {
-		return func() {}
+// A reworded error has a message for people, and keeps its cause for programs.
+type reworded struct {
+	message string
+	cause   error
+}
+
+func (r reworded) Error() string { return r.message }
+func (r reworded) Unwrap() error { return r.cause }
+
+// An interruption is the end of the experiment's own context.
+type interruption struct{ reworded }
+
+func isInterruption(err error) bool { return errors.As(err, new(interruption)) }
+
+func interrupted(cause error) error { return interruption{reworded{"interrupted", cause}} }
+
+// unlessInterrupted returns err, as an interruption if it only says that ctx has ended.
+func unlessInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return interrupted(err)
 	}
-	told := make(chan struct{})
-	timer := time.AfterFunc(5*time.Second, func() { e.Slow(work); close(told) })
-	return func() {
-		if !timer.Stop() {
-			<-told
-		}
-	}
+	return err
 }

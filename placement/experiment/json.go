@@ -4,246 +4,163 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"time"
+	"slices"
+	"strings"
 
-	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/simulate"
 )
 
 const jsonVersion = 1
 
-type (
-	headJSON struct {
-		Version   int         `json:"version"`
-		Seed      uint64      `json:"seed"`
-		Model     string      `json:"model,omitempty"`
-		Simulated float64     `json:"simulated_s,omitempty"`
-		Played    float64     `json:"played_s,omitempty"`
-		Margin    *marginJSON `json:"margin,omitempty"`
-	}
-	marginJSON struct {
-		Rate float64 `json:"rate"`
-		Work float64 `json:"work"`
-	}
-	trialJSON struct {
-		headJSON
-		Scenario Size         `json:"scenario"`
-		Results  []resultJSON `json:"results"`
-	}
-	sweepJSON struct {
-		headJSON
-		Levels []Level `json:"levels"`
-	}
-	resultJSON struct {
-		Placer  string  `json:"placer"`
-		Seconds float64 `json:"seconds"`
-		Error   string  `json:"error,omitempty"`
-		*placedJSON
-	}
-	placedJSON struct {
-		scoreJSON
-		Stopped         string            `json:"stopped,omitempty"`
-		LinkPower       float64           `json:"link_power_w,omitempty"`
-		Cost            *float64          `json:"cost_per_hour,omitempty"`
-		Claimed         *int              `json:"slas_claimed,omitempty"`
-		Held            *int              `json:"slas_held,omitempty"`
-		Proven          *bool             `json:"proven,omitempty"`
-		Bound           *scoreJSON        `json:"bound,omitempty"`
-		Notes           []string          `json:"notes,omitempty"`
-		Played          []playJSON        `json:"played,omitempty"`
-		Applications    []applicationJSON `json:"applications"`
-		Hosts           []hostJSON        `json:"hosts"`
-		OverloadedLinks []linkJSON        `json:"overloaded_links"`
-		Overloaded      []*queueJSON      `json:"overloaded,omitempty"`
-	}
-	scoreJSON struct {
-		Violations int     `json:"violations"`
-		Power      float64 `json:"power_w"`
-	}
-	applicationJSON struct {
-		Name         string             `json:"name"`
-		SLA          float64            `json:"sla_ms"`
-		Percentile   float64            `json:"percentile,omitempty"`
-		Latency      *float64           `json:"latency_ms"`
-		Evidence     placement.Evidence `json:"evidence"`
-		Estimate     **float64          `json:"estimate_ms,omitempty"` // absent, null or a number
-		Down         string             `json:"down,omitempty"`
-		Propagation  *float64           `json:"propagation_ms"`
-		Transfer     *float64           `json:"transfer_ms"`
-		Processing   *float64           `json:"processing_ms"`
-		Waiting      *float64           `json:"waiting_ms"`
-		Holding      *float64           `json:"holding_ms"`
-		Bottleneck   *queueJSON         `json:"bottleneck,omitempty"`
-		Simulated    *simulatedJSON     `json:"simulated,omitempty"`
-		Raised       *simulatedJSON     `json:"simulated_at_margin,omitempty"`
-		Verdict      string             `json:"verdict,omitempty"`
-		CriticalPath []string           `json:"critical_path"`
-		Assignments  []assignmentJSON   `json:"assignments"`
-	}
-	simulatedJSON struct {
-		Latency *float64 `json:"latency_ms"`
-		Mean    *float64 `json:"mean_ms"`
-		P95     *float64 `json:"p95_ms"`
-		P99     *float64 `json:"p99_ms"`
-		Events  int64    `json:"events"`
-		Waiting *float64 `json:"waiting_ms"`
-		Holding *float64 `json:"holding_ms"`
-	}
-	queueJSON struct {
-		Kind        string  `json:"kind"`
-		Name        string  `json:"name"`
-		Utilization float64 `json:"utilization"`
-	}
-	assignmentJSON struct {
-		Operator string `json:"operator"`
-		Host     string `json:"host"`
-	}
-	hostJSON struct {
-		Name        string  `json:"name"`
-		Operators   int     `json:"operators"`
-		Utilization float64 `json:"utilization"`
-		Power       float64 `json:"power_w"`
-	}
-	linkJSON struct {
-		From      string  `json:"from"`
-		To        string  `json:"to"`
-		Offered   float64 `json:"offered_bps"`
-		Bandwidth float64 `json:"bandwidth_bps"`
-	}
-)
-
 // WriteJSON writes a single trial with every placement in full, or a sweep's
 // [Report.Levels]. docs/result-formats.md defines the fields.
 func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	head := headJSON{Version: jsonVersion, Seed: r.seed}
+	e := r.experiment
+	document := object{set("version", jsonVersion), set("seed", e.Seed)}
 	if len(r.Trials) > 0 {
-		first := r.Trials[0]
-		head.Model, head.Simulated, head.Played = first.model(), first.Simulated.Seconds(), first.Played.Seconds()
-		if first.Margin != (placement.Margin{}) {
-			head.Margin = &marginJSON{first.Margin.Rate, first.Margin.Work}
+		t := r.Trials[0]
+		document = append(document, set("model", t.model()), optional("simulated_s", e.Simulate.Seconds()), optional("played_s", e.Play.Seconds()))
+		if t.margin != (placement.Margin{}) {
+			document = append(document, set("margin", object{set("rate", t.margin.Rate), set("work", t.margin.Work)}))
 		}
 	}
 	if r.IsSweep() {
-		return encoder.Encode(sweepJSON{head, r.Levels()})
+		document = append(document, optional("axis", r.Axis), set("levels", each(r.Levels(), r.levelJSON)))
+	} else {
+		document = append(document, set("scenario", r.Trials[0].size), set("results", each(r.Trials[0].Outcomes, r.outcomeJSON)))
 	}
-	t := r.Trials[0]
-	head.Seed = t.Seed
-	return encoder.Encode(trialJSON{head, t.Size, each(t.Outcomes, t.resultJSON)})
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
 }
 
-func (t Trial) model() string {
-	var model latency.Model = latency.Paper{}
-	if t.Queueing {
-		model = latency.Queueing{}
-	}
-	name, _ := latency.NameOf(model)
-	return name
+// isField reports whether the JSON or the CSV has a name of its own beside the metrics.
+func isField(name string) bool {
+	inJSON := []string{"bound", "notes", "played", "overloaded", "overloaded_links", "down", "placed", "no_fit", "errors", "runs"}
+	return strings.Contains(name, "_difference") || slices.Contains(slices.Concat(inJSON, firstColumns, playColumns, sizeColumns), name)
 }
 
-func (t Trial) resultJSON(o Outcome) resultJSON {
-	out := resultJSON{Placer: o.Placer, Seconds: o.Elapsed.Seconds()}
+func (r *Report) levelJSON(l Level) object {
+	return object{
+		optional("point", l.Point), optional("occupancy", l.Occupancy), set("cpu_share", l.CPUShare), set("runs", l.Runs),
+		set("placers", each(l.Placers, r.summaryJSON)),
+	}
+}
+
+func (r *Report) summaryJSON(s Summary) object {
+	out := object{set("placer", s.Placer), set("placed", s.Placed), set("no_fit", s.NoFit), set("errors", s.Errors)}
+	if s.Controller != "" {
+		out = object{set("controller", s.Controller), set("runs", s.Placed)}
+	}
+	add := func(name string, e *Estimate) {
+		if e != nil {
+			out = append(out, set(name, object{number("mean", e.Mean), optional("margin", e.Margin)}))
+		}
+	}
+	for _, m := range r.experiment.metrics(s.Controller != "") {
+		add(m.Name, s.Means[m.Name])
+		add(cmp.Or(m.difference, m.Name+"_difference"), s.Differences[m.Name])
+	}
+	return append(out, optional("played", each(s.Played, r.summaryJSON)))
+}
+
+func (r *Report) valuesJSON(values map[string]float64, ofPlay bool) (out object) {
+	for _, m := range r.experiment.metrics(ofPlay) {
+		if v, ok := values[m.Name]; ok {
+			out = append(out, number(m.Name, m.round(v)))
+		}
+	}
+	return out
+}
+
+func (r *Report) outcomeJSON(o Outcome) object {
 	if o.Err != nil {
-		out.Error = o.Err.Error()
-		return out
+		return object{set("placer", o.Placer), set("seconds", o.Elapsed.Seconds()), set("error", o.Err.Error())}
 	}
-	r := cmp.Or(o.Result, &placement.Result{}) // A trial picked out of a sweep has none.
-	out.placedJSON = &placedJSON{
-		scoreJSON: scoreJSON{o.Violations, tidy(o.Power)},
-		Stopped:   o.Stopped, LinkPower: tidy(r.LinkPower), Held: o.Held, Notes: o.Notes,
-		Played:       each(o.Played, newPlayJSON),
-		Applications: each(r.Applications, newApplicationJSON),
-		Hosts: each(r.Hosts, func(h placement.HostResult) hostJSON {
-			return hostJSON{h.Name, h.Tenants, tidy(h.Utilization), tidy(h.Power)}
-		}),
-		OverloadedLinks: each(r.OverloadedLinks, func(l placement.LinkResult) linkJSON {
-			return linkJSON{l.From, l.To, float64(l.Offered), float64(l.Bandwidth)}
-		}),
-		Overloaded: each(r.Overloaded, newQueueJSON),
-	}
-	if cost := tidy(o.Cost); t.Priced {
-		out.Cost = &cost
-	}
-	if claimed := t.claimed(o); o.Held != nil || t.hasOwnClaims() {
-		out.Claimed = &claimed
-	}
+	out := append(object{set("placer", o.Placer), optional("stopped", o.Stopped)}, r.valuesJSON(o.Values, false)...)
 	if o.Bound != nil {
-		out.Proven, out.Bound = &o.Proven, &scoreJSON{o.Bound.Violations, tidy(o.Bound.Power)}
+		bound := object{set("violations", o.Bound.Violations), set("power_w", tidy(o.Bound.Power))}
+		out = append(out, set("proven", o.Proven), set("bound", bound))
 	}
-	for i := range out.Applications {
-		app := &out.Applications[i]
-		app.Simulated, app.Raised = newSimulatedJSON(o.Simulation, i), newSimulatedJSON(o.RaisedSimulation, i)
-		app.Verdict = o.verdict(i)
+	applications := make([]object, len(o.Result.Applications))
+	for i := range applications {
+		applications[i] = applicationJSON(o, i)
 	}
-	return out
+	return append(out,
+		optional("notes", o.Notes),
+		optional("played", each(o.Played, r.playJSON)),
+		set("applications", applications),
+		set("hosts", each(o.Result.Hosts, hostJSON)),
+		set("overloaded_links", each(o.Result.OverloadedLinks, linkJSON)),
+		optional("overloaded", each(o.Result.Overloaded, queueJSON)))
 }
 
-func newApplicationJSON(app placement.ApplicationResult) applicationJSON {
-	out := applicationJSON{
-		Name: app.Name, SLA: milliseconds(app.SLA), Percentile: app.Percentile, Latency: finite(app.Latency),
-		Evidence: app.Evidence, Down: app.Down,
-		Propagation:  part(app.Breakdown.Propagation),
-		Transfer:     part(app.Breakdown.Transfer),
-		Processing:   part(app.Breakdown.Processing),
-		Waiting:      part(app.Breakdown.Waiting),
-		Holding:      part(app.Breakdown.Holding),
-		Bottleneck:   newQueueJSON(app.Bottleneck),
-		CriticalPath: app.CriticalPath,
-		Assignments:  each(app.Assignments, func(a placement.Assignment) assignmentJSON { return assignmentJSON{a.Operator, a.Host} }),
-	}
+func applicationJSON(o Outcome, i int) object {
+	app := o.Result.Applications[i]
+	out := object{set("name", app.Name), duration("sla_ms", app.SLA), optional("percentile", app.Percentile), duration("latency_ms", app.Latency)}
 	if app.Estimate != app.Latency {
-		estimate := finite(app.Estimate)
-		out.Estimate = &estimate
+		out = append(out, duration("estimate_ms", app.Estimate))
 	}
-	return out
+	return append(out,
+		set("evidence", app.Evidence),
+		optional("down", app.Down),
+		duration("propagation_ms", app.Breakdown.Propagation),
+		duration("transfer_ms", app.Breakdown.Transfer),
+		duration("processing_ms", app.Breakdown.Processing),
+		duration("waiting_ms", app.Breakdown.Waiting),
+		duration("holding_ms", app.Breakdown.Holding),
+		optional("bottleneck", queueJSON(app.Bottleneck)),
+		optional("simulated", simulatedJSON(o.Simulation, i)),
+		optional("simulated_at_margin", simulatedJSON(o.RaisedSimulation, i)),
+		optional("verdict", o.verdict(i)),
+		set("critical_path", app.CriticalPath),
+		set("assignments", each(app.Assignments, assignmentJSON)))
 }
 
-func newSimulatedJSON(run *simulate.Result, i int) *simulatedJSON {
+func assignmentJSON(a placement.Assignment) object {
+	return object{set("operator", a.Operator), set("host", a.Host)}
+}
+
+func simulatedJSON(run *simulate.Result, i int) object {
 	if run == nil {
 		return nil
 	}
 	app := run.Applications[i]
-	return &simulatedJSON{
-		Latency: finite(app.Latency), Mean: finite(app.Mean), P95: finite(app.P95), P99: finite(app.P99),
-		Events:  app.Events,
-		Waiting: part(app.Breakdown.Waiting), Holding: part(app.Breakdown.Holding),
+	return object{
+		duration("latency_ms", app.Latency), duration("mean_ms", app.Mean), duration("p95_ms", app.P95), duration("p99_ms", app.P99),
+		set("events", app.Events), duration("waiting_ms", app.Breakdown.Waiting), duration("holding_ms", app.Breakdown.Holding),
 	}
 }
 
-func newQueueJSON(q placement.Queue) *queueJSON {
+func hostJSON(h placement.HostResult) object {
+	return object{set("name", h.Name), set("operators", h.Tenants), set("utilization", tidy(h.Utilization)), set("power_w", tidy(h.Power))}
+}
+
+func linkJSON(l placement.LinkResult) object {
+	return object{set("from", l.From), set("to", l.To), number("offered_bps", float64(l.Offered)), number("bandwidth_bps", float64(l.Bandwidth))}
+}
+
+func queueJSON(q placement.Queue) object {
 	if q.Name == "" {
 		return nil
 	}
-	return &queueJSON{string(q.Kind), q.Name, tidy(min(q.Utilization, 1e9))} // JSON has no infinity.
+	return object{set("kind", q.Kind), set("name", q.Name), set("utilization", tidy(min(q.Utilization, 1e9)))} // JSON has no infinity.
 }
 
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
-
-// finite returns a time in milliseconds, or nil for one that is endless.
-func finite(d time.Duration) *float64 {
-	if d == latency.Never {
-		return nil
+func (r *Report) playJSON(p Play) object {
+	out := object{set("controller", p.Controller)}
+	if p.Err != nil {
+		return append(out, set("error", p.Err.Error()))
 	}
-	ms := milliseconds(d)
-	return &ms
+	out = append(out, r.valuesJSON(p.Values, true)...)
+	return append(out, optional("down", p.down()), optional("applications", each(p.History.Applications, historyJSON)))
 }
 
-// part is finite for the parts of a breakdown. They add up to the latency, so an
-// endless one falls short of Never by the others.
-func part(d time.Duration) *float64 {
-	if d > latency.Never/2 {
-		return nil
+func historyJSON(app simulate.ApplicationHistory) object {
+	return object{
+		set("name", app.Name), set("held_share", tidy(app.Held)), optional("unknown_share", tidy(app.Unknown)),
+		duration("latency_ms", app.Latency), duration("mean_ms", app.Mean), duration("p95_ms", app.P95), duration("p99_ms", app.P99),
+		set("events", app.Events), set("lost", app.Lost),
 	}
-	return finite(d)
-}
-
-// each converts a list. It never returns nil, which would be written as null.
-func each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }

@@ -12,6 +12,29 @@ import (
 	"github.com/edgesched/edgesched/topology"
 )
 
+// A Trial is what all placers made of one scenario.
+type Trial struct {
+	Seed      uint64
+	Point     string  // on the [Axis], if there is one
+	Occupancy float64 // as asked for, or zero
+	Scenario  *scenario.Scenario
+	Queueing  bool      // whether events wait in the model
+	Outcomes  []Outcome // in the order of the placers
+
+	size   size
+	margin placement.Margin
+}
+
+// size is a scenario in figures.
+type size struct {
+	Switches     int     `json:"switches"`
+	Links        int     `json:"links"`
+	Hosts        int     `json:"hosts"`
+	Applications int     `json:"applications"`
+	Operators    int     `json:"operators"` // counting each replica
+	CPUShare     float64 `json:"cpu_share"` // of the hosts' CPU, what the operators demand
+}
+
 // An Outcome is what one placer made of a scenario.
 type Outcome struct {
 	Placer  string
@@ -20,33 +43,18 @@ type Outcome struct {
 	// Stopped is "timeout" or "interrupt" if the placement is only the best by then.
 	Stopped string
 
-	// The Score and the figures below it are the model's for the assignments, whatever
-	// the placer claims.
+	// Result is the placer's own, with the latencies that it claims. Evaluated and the Score
+	// are the model's for the same assignments, so that no placer sets its own score.
+	Result, Evaluated *placement.Result
 	placement.Score
-	Cost      topology.Price // the hosts' rent, and electricity if it has a price
-	HostsUsed int
-	// Overloads counts the links that are offered more than they carry or, under
-	// the queueing model, all queues that grow without end.
-	Overloads int
-	// MeanLatency is over the applications, and [latency.Never] if one's is endless.
-	MeanLatency time.Duration
-	// MeanHolding is the part of that in buffers, windows and batches.
-	MeanHolding time.Duration
-	Notes       []string // of the result, the simulation and the plays
-
-	// Result is the placer's own, with the latencies that it claims. Claimed counts the
-	// SLAs that hold by those, less any whose evidence is unknown. It is nil if the
-	// placer claims no more and no less than the model.
-	Result  *placement.Result
-	Claimed *int
+	Values map[string]float64 // of the metrics that apply, by name
+	Notes  []string           // of the result, the simulation and the plays
 
 	Bound  *placement.Score // from a [Bounder]
 	Proven bool             // that no placement is better
 
-	// Held counts the SLAs that held in the Simulation. Both are nil if none was
-	// asked for, if it was interrupted, or if it failed with SimulationErr.
-	// With a margin, an SLA must also have held in the RaisedSimulation.
-	Held                         *int
+	// Simulation is nil if none was asked for, if it was interrupted, or if it failed with
+	// SimulationErr. RaisedSimulation is at the load of the margin, if there is one.
 	Simulation, RaisedSimulation *simulate.Result
 	SimulationErr                error
 
@@ -54,48 +62,73 @@ type Outcome struct {
 	Played   []Play
 	Timeline []scenario.Change
 
-	_ struct{}
+	ownClaims bool // whether the placer claims more or fewer SLAs than the model
 }
 
-// The values of Outcome.Stopped.
-const (
-	byTimeout   = "timeout"
-	byInterrupt = "interrupt"
-)
-
-// NoFit reports whether the placer failed for want of room.
-func (o Outcome) NoFit() bool {
-	var fit *placement.FitError
-	return errors.As(o.Err, &fit)
+func queues(model latency.Model) bool {
+	_, ok := model.(latency.QueueModel)
+	return ok
 }
 
-// judge scores the result's assignments afresh, since a placer can correct its own latencies.
-func (o *Outcome) judge(p *placement.Problem) error {
-	r, err := placement.Evaluate(p, o.Result.Assignments())
-	if err != nil {
-		return err
-	}
-	o.Score, o.Cost, o.Overloads = r.Score, max(r.Rent, r.Bill), len(r.OverloadedLinks)
-	if queues(p.Options().Latency) {
-		o.Overloads = len(r.Overloaded)
-	}
-	for _, host := range r.Hosts {
-		o.HostsUsed += min(host.Tenants, 1)
-	}
-	o.MeanLatency = meanOf(r.Applications, func(app placement.ApplicationResult) time.Duration { return app.Latency })
-	o.MeanHolding = meanOf(r.Applications, func(app placement.ApplicationResult) time.Duration { return app.Breakdown.Holding })
-	o.note(o.Result.Notes...)
-
-	claimed := 0
-	for _, app := range o.Result.Applications {
-		if app.Slack >= 0 && app.Evidence != placement.Unknown {
-			claimed++
+// Bound returns the best bound of the trial, or nil, and whether it is a proven optimum.
+func (t Trial) Bound() (bound *placement.Score, proven bool) {
+	for _, o := range t.Outcomes {
+		if o.Bound != nil && !proven && (bound == nil || o.Proven || o.Bound.Compare(*bound) > 0) {
+			bound, proven = o.Bound, o.Proven
 		}
 	}
-	if claimed != len(r.Applications)-r.Violations {
-		o.Claimed = &claimed
+	return bound, proven
+}
+
+func (t *Trial) describe(p *placement.Problem) {
+	top := p.Topology()
+	t.Queueing, t.margin = queues(p.Options().Latency), p.Options().Margin
+	t.size = size{
+		Switches: top.NumSwitches(), Links: top.NumLinks(), Hosts: top.NumHosts(),
+		Applications: p.NumApplications(), Operators: p.NumOperators(),
 	}
-	return nil
+	var demand, capacity topology.MIPS
+	for op := range placement.OperatorID(p.NumOperators()) {
+		demand += p.Operator(op).CPU
+	}
+	for host := range top.Hosts() {
+		capacity += top.Host(host).CPU
+	}
+	if capacity > 0 {
+		t.size.CPUShare = tidy(demand / capacity)
+	}
+}
+
+func (t Trial) model() string {
+	if t.Queueing {
+		return "queueing"
+	}
+	return "paper"
+}
+
+// slim returns the trial without what grows with its scenario.
+func (t Trial) slim() Trial {
+	t.Scenario, t.Outcomes = nil, slices.Clone(t.Outcomes)
+	for i := range t.Outcomes {
+		o := &t.Outcomes[i]
+		o.Result, o.Evaluated, o.Simulation, o.RaisedSimulation, o.Timeline = nil, nil, nil, nil, nil
+		o.Played = each(o.Played, func(p Play) Play { return Play{Controller: p.Controller, Err: p.Err, Values: p.Values} })
+	}
+	return t
+}
+
+// NoFit reports whether the placer failed for want of room.
+func (o Outcome) NoFit() bool { return errors.As(o.Err, new(*placement.FitError)) }
+
+// status names how a placer ended.
+func (o Outcome) status() string {
+	switch {
+	case o.NoFit():
+		return "no fit"
+	case o.Err != nil:
+		return "error"
+	}
+	return "placed"
 }
 
 // The verdicts on a simulated SLA.
@@ -121,25 +154,4 @@ func (o Outcome) verdict(app int) string {
 		}
 	}
 	return verdict
-}
-
-// meanOf is [latency.Never] if one of the times is.
-func meanOf(apps []placement.ApplicationResult, of func(placement.ApplicationResult) time.Duration) time.Duration {
-	var mean latency.Seconds
-	for _, app := range apps {
-		if of(app) == latency.Never {
-			return latency.Never
-		}
-		mean += latency.Of(of(app)) / latency.Seconds(len(apps))
-	}
-	return mean.Duration()
-}
-
-// note adds those notes that the outcome lacks.
-func (o *Outcome) note(notes ...string) {
-	for _, note := range notes {
-		if !slices.Contains(o.Notes, note) {
-			o.Notes = append(o.Notes, note)
-		}
-	}
 }

@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/placement/simulate"
-	"github.com/edgesched/edgesched/power"
 )
 
 // A Play is how one controller fared through the timeline, from one placer's placement.
@@ -18,12 +16,8 @@ type Play struct {
 	Controller string
 	Err        error // if not nil, the fields below are zero
 
-	// These are as in the History.
-	Held, Unknown float64
-	Power         power.Watts
-	Moves         int
-	Lost          int64
-	History       *simulate.History
+	History *simulate.History
+	Values  map[string]float64 // of the metrics that apply, by name
 
 	_ struct{}
 }
@@ -66,46 +60,31 @@ func (e Experiment) play(ctx context.Context, t *Trial, problem *placement.Probl
 	all := len(o.Timeline)
 	o.Timeline = slices.DeleteFunc(slices.Clone(o.Timeline), func(c scenario.Change) bool { return c.At >= e.Play })
 	if all == 0 {
-		o.note("there is no timeline, so nothing changes during the play")
+		o.Notes = append(o.Notes, "there is no timeline, so nothing changes during the play")
 	} else if late := all - len(o.Timeline); late > 0 {
-		o.note(fmt.Sprintf("the play ends at %v, and leaves out the timeline's last %s", e.Play, count(late, "change")))
+		o.Notes = append(o.Notes, fmt.Sprintf("the play ends at %v, and leaves out the timeline's last %s", e.Play, count(late, "change")))
 	}
 
 	for _, c := range e.Controllers {
 		played := Play{Controller: c.Name}
-		switch h, err := e.playWith(ctx, problem, o, c, t.Seed); {
-		case err == nil:
-			played.Held, played.Unknown, played.Power, played.Moves, played.Lost, played.History = h.Held, h.Unknown, h.Power, h.Moves, h.Lost, h
-			o.note(h.Steps[0].Notes...)
-		case ctx.Err() != nil && errors.Is(err, ctx.Err()):
-			played.Err = interrupted(err)
-		default:
-			played.Err = err
+		err := e.guarded("the play of "+o.Placer+" with "+c.Name, func() error {
+			changes, err := (&scenario.Scenario{Timeline: o.Timeline}).Changes()
+			if err != nil {
+				return err
+			}
+			timeline := &simulate.Timeline{Seed: t.Seed, Duration: e.Play, Changes: changes, Controller: c.make(t.Seed)}
+			if played.History, err = simulate.Play(ctx, problem, o.Result.Assignments(), timeline); err != nil {
+				return err
+			}
+			played.Values = measure(e.metrics(true), func(m Metric) float64 { return m.OfPlay(played) })
+			o.Notes = append(o.Notes, played.History.Steps[0].Notes...)
+			return nil
+		})
+		if err != nil {
+			played = Play{Controller: c.Name, Err: unlessInterrupted(ctx, err)}
 		}
 		o.Played = append(o.Played, played)
 	}
-}
-
-func (e Experiment) playWith(ctx context.Context, problem *placement.Problem, o *Outcome, c Controller, seed uint64) (h *simulate.History, _ error) {
-	defer e.watch("the play of " + o.Placer + " with " + c.Name)()
-	changes, err := (&scenario.Scenario{Timeline: o.Timeline}).Changes()
-	if err != nil {
-		return nil, err
-	}
-	err = guarded(func() (err error) {
-		timeline := &simulate.Timeline{Seed: seed, Duration: e.Play, Changes: changes, Controller: c.New(seed)}
-		h, err = simulate.Play(ctx, problem, o.Result.Assignments(), timeline)
-		return err
-	})
-	return h, err
-}
-
-// played returns the play of the i-th controller, or nil if it has no figures.
-func (o Outcome) played(i int) *Play {
-	if i >= len(o.Played) || o.Played[i].Err != nil {
-		return nil
-	}
-	return &o.Played[i]
 }
 
 // down names the applications that could not run, wherever they were placed, in some step.
@@ -113,13 +92,12 @@ func (p Play) down() (names []string) {
 	if p.History == nil {
 		return nil
 	}
-	seen := map[string]bool{}
 	for _, step := range p.History.Steps {
 		for _, app := range step.Applications {
-			if app.Down != nil && !seen[app.Name] {
-				names, seen[app.Name] = append(names, app.Name), true
+			if app.Down != nil {
+				names = append(names, app.Name)
 			}
 		}
 	}
-	return names
+	return distinct(names)
 }

@@ -46,11 +46,11 @@ func run(t *testing.T, e experiment.Experiment) *experiment.Report {
 }
 
 func TestAnSLAMustHoldAtBothLoads(t *testing.T) {
-	for work, want := range map[float64]int{0: 1, 0.1: 1, 0.3: 0} {
+	for work, want := range map[float64]float64{0: 1, 0.1: 1, 0.3: 0} {
 		e := camera(12*time.Millisecond, "")
 		e.Simulate, e.Options.Margin.Work = 10*time.Second, work
-		if o := run(t, e).Trials[0].Outcomes[0]; *o.Held != want || o.Simulation.Held() != 1 {
-			t.Errorf("with %v more work, %d SLAs held, want %d", work, *o.Held, want)
+		if o := run(t, e).Trials[0].Outcomes[0]; o.Values["slas_held"] != want || o.Simulation.Held() != 1 {
+			t.Errorf("with %v more work, %v SLAs held, want %v", work, o.Values["slas_held"], want)
 		}
 	}
 }
@@ -64,8 +64,8 @@ func TestControllersArePairedOverSeeds(t *testing.T) {
 	// Without a controller five steps of ten are lost, and with one the step of the failure.
 	wantIn(t, report.WriteTable, "aels none 2 50.0 ± 0.0 - ", "aels replace 2 90.0 ± 0.0 +40.0 ± 0.0 ", "leaves out the timeline's last 1 change")
 	wantIn(t, report.WriteJSON, `"played_s": 100`, `"held_share_difference": { "mean": 0.4, "margin": 0 }`)
-	wantIn(t, report.WriteCSV, ",controller,held_share,played_power_w,moves,lost ", ",none,0.5,", ",replace,0.9,")
-	if p := report.Trials[0].Outcomes[0].Played[1]; p.History != nil || p.Moves != 1 || math.Abs(float64(p.Lost-200)) > 5 {
+	wantIn(t, report.WriteCSV, ",controller,held_share,played_power_w,moves,lost,", ",none,0.5,", ",replace,0.9,")
+	if p := report.Trials[0].Outcomes[0].Played[1]; p.History != nil || p.Values["moves"] != 1 || math.Abs(p.Values["lost"]-200) > 5 {
 		t.Errorf("a sweep kept %+v", p)
 	}
 }
@@ -75,7 +75,7 @@ func TestAnApplicationThatIsDownIsNamed(t *testing.T) {
 	e.Play = 100 * time.Second
 	report := run(t, e)
 	wantIn(t, report.WriteTable, "aels replace 50.0 ", "left 1 application down for a time, which no controller can mend: camera.")
-	wantIn(t, report.WriteJSON, `"played": [ { "controller": "none", "held_share": 0.5, "power_w": `, `"down": [ "camera" ]`)
+	wantIn(t, report.WriteJSON, `"played": [ { "controller": "none", "held_share": 0.5, "unknown_share": 0, "power_w": `, `"down": [ "camera" ]`)
 }
 
 type controllerFunc func(context.Context) error

@@ -5,23 +5,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/edgesched/edgesched/latency"
-	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/scenario"
-	"github.com/edgesched/edgesched/topology"
 )
 
 // A Report is what an experiment found.
 type Report struct {
-	// Trials are by occupancy, then seed. To save memory, those of a sweep have
-	// no Scenario, and their outcomes no Result, simulations, Timeline or History;
+	// Trials are by point, then occupancy, then seed. To save memory, those of a sweep have
+	// no Scenario, and their outcomes no results, simulations, Timeline or History;
 	// [Experiment.Progress] sees them whole.
 	Trials []Trial
+	Axis   string // the name of the experiment's, if it has one
 
-	seed  uint64
-	sweep bool
+	experiment Experiment // with its defaults filled in
+	sweep      bool
 }
 
 // IsSweep reports whether the experiment had several trials, even if only one finished.
@@ -39,7 +34,7 @@ func (r *Report) Failures() error {
 		// The name comes once, whether or not the placer's error has it.
 		err = reworded{name + ": " + strings.TrimPrefix(err.Error(), name+": "), err}
 		if r.IsSweep() {
-			err = fmt.Errorf("seed %d: %w", t.Seed, err)
+			err = fmt.Errorf("%s: %w", r.name(t), err)
 		}
 		faults = append(faults, err)
 	}
@@ -56,81 +51,37 @@ func (r *Report) Failures() error {
 	return errors.Join(faults...)
 }
 
-// A Trial is what all placers made of one scenario.
-type Trial struct {
-	Seed      uint64
-	Occupancy float64 // as asked for, or zero
-	Scenario  *scenario.Scenario
-	Size      Size
-	Queueing  bool          // whether events wait in the model
-	Priced    bool          // whether a host or electricity costs money
-	Simulated time.Duration // [Experiment.Simulate]
-	Outcomes  []Outcome     // in the order of the placers
-
-	Margin      placement.Margin // the problem's
-	Played      time.Duration    // [Experiment.Play]
-	Controllers []string         // the names of those that played
-
-	_ struct{}
+// name tells a trial from the others of a sweep, as "hosts 50, seed 3".
+func (r *Report) name(t Trial) string {
+	return fmt.Sprint(r.at(t.Point, ", "), "seed ", t.Seed)
 }
 
-// Size is a scenario in figures.
-type Size struct {
-	Switches     int     `json:"switches"`
-	Links        int     `json:"links"`
-	Hosts        int     `json:"hosts"`
-	Applications int     `json:"applications"`
-	Operators    int     `json:"operators"` // counting each replica
-	CPUShare     float64 `json:"cpu_share"` // of the hosts' CPU, what the operators demand
-
-	_ struct{}
+// at names a point on the axis and adds a separator, or is empty if there is no axis.
+func (r *Report) at(point, separator string) string {
+	if r.Axis == "" {
+		return ""
+	}
+	return oneLine(r.Axis) + " " + point + separator
 }
 
-func queues(model latency.Model) bool {
-	_, ok := model.(latency.QueueModel)
-	return ok
-}
+// Metrics returns the metrics that figures show, of the plays or else of the placements.
+func (r *Report) Metrics(ofPlays bool) []Metric { return r.shown(inFigure, ofPlays) }
 
-// Bound returns the best bound of the trial, or nil, and whether it is a proven optimum.
-func (t Trial) Bound() (bound *placement.Score, proven bool) {
-	for _, o := range t.Outcomes {
-		if o.Bound != nil && !proven && (bound == nil || o.Proven || o.Bound.Compare(*bound) > 0) {
-			bound, proven = o.Bound, o.Proven
+// shown returns the metrics for one output that have a value in some trial.
+func (r *Report) shown(in where, ofPlays bool) (shown []Metric) {
+	for _, m := range r.experiment.metrics(ofPlays) {
+		playHasIt := func(p Play) bool { _, ok := p.Values[m.Name]; return ok }
+		hasIt := func(o Outcome) bool { _, ok := o.Values[m.Name]; return ok }
+		if ofPlays {
+			hasIt = func(o Outcome) bool { return slices.ContainsFunc(o.Played, playHasIt) }
+		}
+		if m.shown&in != 0 && r.someOutcome(hasIt) {
+			shown = append(shown, m)
 		}
 	}
-	return bound, proven
+	return shown
 }
 
-func (t *Trial) describe(p *placement.Problem) {
-	top := p.Topology()
-	t.Queueing, t.Priced = queues(p.Options().Latency), p.Options().Electricity != 0
-	t.Margin = p.Options().Margin
-	t.Size = Size{
-		Switches: top.NumSwitches(), Links: top.NumLinks(), Hosts: top.NumHosts(),
-		Applications: p.NumApplications(), Operators: p.NumOperators(),
-	}
-	var demand, capacity topology.MIPS
-	for op := range placement.OperatorID(p.NumOperators()) {
-		demand += p.Operator(op).CPU
-	}
-	for host := range top.Hosts() {
-		capacity += top.Host(host).CPU
-		t.Priced = t.Priced || top.Host(host).Price != 0
-	}
-	if capacity > 0 {
-		t.Size.CPUShare = tidy(float64(demand / capacity))
-	}
-}
-
-// slim returns the trial without what grows with its scenario.
-func (t Trial) slim() Trial {
-	t.Scenario, t.Outcomes = nil, slices.Clone(t.Outcomes)
-	for i := range t.Outcomes {
-		o := &t.Outcomes[i]
-		o.Result, o.Simulation, o.RaisedSimulation, o.Timeline, o.Played = nil, nil, nil, nil, slices.Clone(o.Played)
-		for j := range o.Played {
-			o.Played[j].History = nil
-		}
-	}
-	return t
+func (r *Report) someOutcome(is func(Outcome) bool) bool {
+	return slices.ContainsFunc(r.Trials, func(t Trial) bool { return slices.ContainsFunc(t.Outcomes, is) })
 }

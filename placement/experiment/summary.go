@@ -1,209 +1,125 @@
 package experiment
 
 import (
-	"cmp"
-	"math"
-	"slices"
-
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgesched/edgesched/placement/internal/confidence"
 )
 
-// A Level sums up the trials at one occupancy.
+// A Level sums up the trials at one point of the axis and one occupancy.
 type Level struct {
-	Occupancy float64   `json:"occupancy,omitempty"`
-	CPUShare  float64   `json:"cpu_share"` // the mean
-	Runs      int       `json:"runs"`
-	Placers   []Summary `json:"placers"`
+	Point     string
+	Occupancy float64
+	CPUShare  float64 // what the operators demand of all CPU, on average
+	Runs      int
+	Placers   []Summary
 
 	_ struct{}
 }
 
-// A Summary is how one placer fared over many trials. Its estimates cover those
-// in which it placed, and are nil if there were none.
+// A Summary is how one placer fared over the runs of a level, or one controller from that
+// placer's placements.
 type Summary struct {
-	Placer     string    `json:"placer"`
-	Placed     int       `json:"placed"`
-	NoFit      int       `json:"no_fit"`
-	Errors     int       `json:"errors"`
-	Violations *Estimate `json:"violations,omitempty"`
-	Power      *Estimate `json:"power_w,omitempty"`
-	Seconds    *Estimate `json:"seconds,omitempty"`
-	Cost       *Estimate `json:"cost_per_hour,omitempty"` // if anything has a price
-	Claimed    *Estimate `json:"slas_claimed,omitempty"`  // if simulated, or not the model's: the SLAs that the placer claims
-	Held       *Estimate `json:"slas_held,omitempty"`     // those that held in the simulation
-	// The differences from the first placer are taken scenario by scenario, over
-	// those that both placed, which removes the spread between scenarios.
-	ViolationsDifference *Estimate `json:"violations_difference,omitempty"`
-	PowerDifference      *Estimate `json:"power_difference_w,omitempty"`
-	CostDifference       *Estimate `json:"cost_difference_per_hour,omitempty"`
-	HeldDifference       *Estimate `json:"slas_held_difference,omitempty"`
+	Placer, Controller string
+	// Placed, NoFit and Errors count the runs that ended in each way. A controller has only
+	// Placed, which counts the plays that it finished.
+	Placed, NoFit, Errors int
 
-	// Played is behind a pointer so that summaries can be compared with ==. Read it with [Summary.Plays].
-	Played *[]PlaySummary `json:"played,omitempty"`
+	// Means are of the runs that were Placed, by the names of the metrics. Differences are from
+	// the first placer, or from its first controller. They are taken scenario by scenario,
+	// which removes the spread between scenarios.
+	Means, Differences map[string]*Estimate
+	// Those of the two metrics that rank placements also have fields.
+	Violations, ViolationsDifference, Power, PowerDifference *Estimate
 
-	_ struct{}
-}
-
-// Plays returns how each controller fared, or nil if no timeline was played.
-func (s Summary) Plays() []PlaySummary {
-	if s.Played == nil {
-		return nil
-	}
-	return *s.Played
-}
-
-// A PlaySummary is how one controller fared from one placer's placements. Its estimates
-// cover the Runs that it played to the end. The differences are paired, and are from
-// the first controller's plays of the first placer's placements.
-type PlaySummary struct {
-	Controller      string    `json:"controller"`
-	Runs            int       `json:"runs"`
-	Held            *Estimate `json:"held_share,omitempty"`
-	Power           *Estimate `json:"power_w,omitempty"`
-	Moves           *Estimate `json:"moves,omitempty"`
-	Lost            *Estimate `json:"lost,omitempty"`
-	HeldDifference  *Estimate `json:"held_share_difference,omitempty"`
-	PowerDifference *Estimate `json:"power_difference_w,omitempty"`
-	MovesDifference *Estimate `json:"moves_difference,omitempty"`
-	LostDifference  *Estimate `json:"lost_difference,omitempty"`
+	Played []Summary // a placer's, for each controller
 
 	_ struct{}
 }
 
 // An Estimate is a mean with its 95% confidence interval, by Student's t.
 type Estimate struct {
-	Mean   float64  `json:"mean"`
-	Margin *float64 `json:"margin,omitempty"` // half the interval; nil for a single value
+	Mean   float64
+	Margin *float64 // half the interval; nil for a single value
 }
 
-// Levels sums up the trials, by occupancy.
+// Levels sums up the trials, by point and occupancy.
 func (r *Report) Levels() (levels []Level) {
 	for trials := r.Trials; len(trials) > 0; {
 		runs := 1
-		for runs < len(trials) && trials[runs].Occupancy == trials[0].Occupancy {
+		for runs < len(trials) && trials[runs].Point == trials[0].Point && trials[runs].Occupancy == trials[0].Occupancy {
 			runs++
 		}
-		levels, trials = append(levels, newLevel(trials[:runs])), trials[runs:]
+		levels, trials = append(levels, r.level(trials[:runs])), trials[runs:]
 	}
 	return levels
 }
 
-func newLevel(trials []Trial) Level {
-	level := Level{Occupancy: trials[0].Occupancy, Runs: len(trials)}
-	for _, t := range trials {
-		level.CPUShare += t.Size.CPUShare
-	}
-	level.CPUShare = tidy(level.CPUShare / float64(level.Runs))
-	for i := range trials[0].Outcomes {
-		level.Placers = append(level.Placers, summarize(trials, i))
+func (r *Report) level(trials []Trial) Level {
+	level := Level{Point: trials[0].Point, Occupancy: trials[0].Occupancy, Runs: len(trials)}
+	level.CPUShare = tidy(stat.Mean(each(trials, func(t Trial) float64 { return t.size.CPUShare }), nil))
+	for i, placer := range r.experiment.Placers {
+		s := r.summarize(trials, row{i, noController})
+		s.Placer, s.NoFit = placer.Name, countIf(trials, func(t Trial) bool { return t.Outcomes[i].NoFit() })
+		s.Errors = len(trials) - s.Placed - s.NoFit
+		for k, controller := range r.experiment.Controllers {
+			played := r.summarize(trials, row{i, k})
+			played.Placer, played.Controller = placer.Name, controller.Name
+			s.Played = append(s.Played, played)
+		}
+		level.Placers = append(level.Placers, s)
 	}
 	return level
 }
 
-func summarize(trials []Trial, placer int) Summary {
-	s := Summary{Placer: trials[0].Outcomes[placer].Placer}
-	for _, t := range trials {
-		switch o := t.Outcomes[placer]; {
-		case o.NoFit():
-			s.NoFit++
-		case o.Err != nil:
-			s.Errors++
-		default:
-			s.Placed++
-		}
+// A row is a placer, or one of its controllers, by their indexes.
+type row struct{ placer, controller int }
+
+const noController = -1
+
+// values returns nil if the row has no figures in a trial.
+func (at row) values(t Trial) map[string]float64 {
+	switch o := t.Outcomes[at.placer]; {
+	case at.controller == noController:
+		return o.Values
+	case o.Err == nil:
+		return o.Played[at.controller].Values
 	}
-	over := func(of func(Trial, Outcome) (float64, bool)) (own, difference *Estimate) {
-		figureOf := func(placer int) figure {
-			return func(t Trial) (float64, bool) {
-				value, applies := of(t, t.Outcomes[placer])
-				return value, applies && t.Outcomes[placer].Err == nil
+	return nil
+}
+
+func (r *Report) summarize(trials []Trial, at row) Summary {
+	s := Summary{Means: map[string]*Estimate{}, Differences: map[string]*Estimate{}}
+	s.Placed = countIf(trials, func(t Trial) bool { return at.values(t) != nil })
+	first := row{0, min(at.controller, 0)}
+	for _, m := range r.experiment.metrics(at.controller != noController) {
+		var values, differences []float64
+		for _, t := range trials {
+			if value, ok := at.values(t)[m.Name]; ok {
+				values = append(values, value)
+				if base, ok := first.values(t)[m.Name]; ok && at != first {
+					differences = append(differences, value-base)
+				}
 			}
 		}
-		return paired(trials, figureOf(placer), figureOf(0), placer == 0)
+		if values != nil {
+			s.Means[m.Name] = m.estimate(values)
+		}
+		if differences != nil {
+			s.Differences[m.Name] = m.estimate(differences)
+		}
 	}
-	s.Violations, s.ViolationsDifference = over(func(_ Trial, o Outcome) (float64, bool) { return float64(o.Violations), true })
-	s.Power, s.PowerDifference = over(func(_ Trial, o Outcome) (float64, bool) { return float64(o.Power), true })
-	s.Seconds, _ = over(func(_ Trial, o Outcome) (float64, bool) { return o.Elapsed.Seconds(), true })
-	s.Cost, s.CostDifference = over(func(t Trial, o Outcome) (float64, bool) { return float64(o.Cost), t.Priced })
-	ownClaims := slices.ContainsFunc(trials, Trial.hasOwnClaims)
-	s.Claimed, _ = over(func(t Trial, o Outcome) (float64, bool) { return float64(t.claimed(o)), o.Held != nil || ownClaims })
-	s.Held, s.HeldDifference = over(func(_ Trial, o Outcome) (float64, bool) { return float64(*cmp.Or(o.Held, new(int))), o.Held != nil })
-	for controller := range trials[0].Controllers {
-		plays := append(s.Plays(), summarizePlays(trials, placer, controller))
-		s.Played = &plays
-	}
+	s.Violations, s.ViolationsDifference = s.Means["violations"], s.Differences["violations"]
+	s.Power, s.PowerDifference = s.Means["power_w"], s.Differences["power_w"]
 	return s
 }
 
-func summarizePlays(trials []Trial, placer, controller int) PlaySummary {
-	s := PlaySummary{Controller: trials[0].Controllers[controller]}
-	for _, t := range trials {
-		if t.Outcomes[placer].played(controller) != nil {
-			s.Runs++
-		}
-	}
-	over := func(of func(*Play) float64) (own, difference *Estimate) {
-		figureOf := func(placer, controller int) figure {
-			return func(t Trial) (float64, bool) {
-				p := t.Outcomes[placer].played(controller)
-				return of(cmp.Or(p, &Play{})), p != nil
-			}
-		}
-		return paired(trials, figureOf(placer, controller), figureOf(0, 0), placer == 0 && controller == 0)
-	}
-	s.Held, s.HeldDifference = over(func(p *Play) float64 { return p.Held })
-	s.Power, s.PowerDifference = over(func(p *Play) float64 { return float64(p.Power) })
-	s.Moves, s.MovesDifference = over(func(p *Play) float64 { return float64(p.Moves) })
-	s.Lost, s.LostDifference = over(func(p *Play) float64 { return float64(p.Lost) })
-	return s
-}
-
-// A figure is one number of a trial, where it applies.
-type figure func(Trial) (value float64, applies bool)
-
-// paired estimates a figure and, unless it is the base, its difference from that, trial by trial.
-func paired(trials []Trial, of, base figure, isBase bool) (own, difference *Estimate) {
-	var values, differences []float64
-	for _, t := range trials {
-		value, applies := of(t)
-		if !applies {
-			continue
-		}
-		values = append(values, value)
-		if other, applies := base(t); applies && !isBase {
-			differences = append(differences, value-other)
-		}
-	}
-	return estimate(values), estimate(differences)
-}
-
-// claimed counts the SLAs that a placer says will hold.
-func (t Trial) claimed(o Outcome) int {
-	if o.Claimed != nil {
-		return *o.Claimed
-	}
-	return t.Size.Applications - o.Violations
-}
-
-// hasOwnClaims reports whether some placer claims other than the model.
-func (t Trial) hasOwnClaims() bool {
-	return slices.ContainsFunc(t.Outcomes, func(o Outcome) bool { return o.Claimed != nil })
-}
-
-func estimate(values []float64) *Estimate {
-	if len(values) == 0 {
-		return nil
-	}
+func (m Metric) estimate(values []float64) *Estimate {
 	mean := stat.Mean(values, nil)
-	e := &Estimate{Mean: tidy(mean)}
-	if len(values) > 1 {
-		margin := tidy(confidence.Margin(values, mean))
+	e := &Estimate{Mean: m.round(mean)}
+	if len(values) > 1 && finite(mean) {
+		margin := m.round(confidence.Margin(values, mean))
 		e.Margin = &margin
 	}
 	return e
 }
-
-// tidy rounds to a millionth, which drops the noise of long sums.
-func tidy[T ~float64](v T) float64 { return math.Round(float64(v)*1e6) / 1e6 }

@@ -5,88 +5,95 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/placement/simulate"
 )
 
-// trial gives a scenario to each placer in turn. The error is for one that is not valid.
-func (e Experiment) trial(ctx context.Context, seed uint64, occupancy float64) (Trial, error) {
-	s, err := e.Scenario(seed, occupancy)
-	if err != nil {
-		return Trial{}, err
+// run gives a trial's scenario to each placer in turn. The error is for a scenario that is not valid.
+func (e Experiment) run(ctx context.Context, t *Trial, at point) (err error) {
+	t.Scenario, err = at.scenario(scenario.GenerateOptions{Seed: t.Seed, Occupancy: t.Occupancy, Town: queues(e.Options.Latency)})
+	if err != nil || t.Scenario == nil {
+		return cmp.Or(err, errors.New("the function that makes the scenario returned nil"))
 	}
-	if s == nil {
-		return Trial{}, errors.New("the experiment's Scenario returned nil")
-	}
-	trial := Trial{Seed: seed, Occupancy: occupancy, Scenario: s, Simulated: e.Simulate, Played: e.Play}
-	trial.Controllers = controllerNames(e.Controllers)
 	for i, placer := range e.Placers {
 		if i > 0 && ctx.Err() != nil {
-			trial.Outcomes = append(trial.Outcomes, Outcome{Placer: placer.Name, Err: interrupted(ctx.Err())})
+			t.Outcomes = append(t.Outcomes, Outcome{Placer: placer.Name, Err: interrupted(ctx.Err())})
 			continue
 		}
 		// Each has a topology of its own, so that it pays for the routes that it
 		// asks for, and those of the one before can be freed.
-		problem, err := s.Problem(&e.Options)
+		problem, err := t.Scenario.Problem(&e.Options)
 		if err != nil {
-			return Trial{}, err
+			return err
 		}
 		if i == 0 {
-			trial.describe(problem)
+			t.describe(problem)
 		}
-		o := e.place(ctx, problem, placer, seed)
-		if o.Err == nil && e.Simulate > 0 {
-			e.simulate(ctx, problem, &o, seed)
+		o := Outcome{Placer: placer.Name}
+		if err := e.try(ctx, t, problem, placer, &o); err != nil {
+			o = Outcome{Placer: o.Placer, Elapsed: o.Elapsed, Err: unlessInterrupted(ctx, err)}
 		}
-		if o.Err == nil && e.Play > 0 {
-			e.play(ctx, &trial, problem, &o)
-		}
-		trial.Outcomes = append(trial.Outcomes, o)
+		t.Outcomes = append(t.Outcomes, o)
 	}
-	return trial, nil
+	return nil
 }
 
-func (e Experiment) place(ctx context.Context, problem *placement.Problem, placer Placer, seed uint64) Outcome {
-	defer e.watch(placer.Name)()
+// try fills in one placer's outcome.
+func (e Experiment) try(ctx context.Context, t *Trial, problem *placement.Problem, placer Placer, o *Outcome) (err error) {
+	if err := e.place(ctx, problem, placer, t.Seed, o); err != nil {
+		return err
+	}
+	if o.Evaluated, err = placement.Evaluate(problem, o.Result.Assignments()); err != nil {
+		return err
+	}
+	o.Score, o.ownClaims, o.Notes = o.Evaluated.Score, claimed(o.Result) != claimed(o.Evaluated), slices.Clone(o.Result.Notes)
+	if e.Simulate > 0 {
+		err := e.guarded("the simulation of "+o.Placer, func() error { return e.simulate(ctx, problem, t.Seed, o) })
+		if ctx.Err() == nil {
+			o.SimulationErr = err // The placement still stands.
+		}
+	}
+	if e.Play > 0 {
+		e.play(ctx, t, problem, o)
+	}
+	o.Notes = distinct(o.Notes)
+	return e.guarded("a metric of "+o.Placer, func() error {
+		o.Values = measure(e.metrics(false), func(m Metric) float64 { return m.Of(problem, *o) })
+		return nil
+	})
+}
+
+func (e Experiment) place(ctx context.Context, problem *placement.Problem, placer Placer, seed uint64, o *Outcome) error {
 	limited, timeout := ctx, cmp.Or(e.Timeout, placer.Timeout)
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		limited, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-
-	o, start := Outcome{Placer: placer.Name}, time.Now()
-	err := guarded(func() (err error) {
+	start := time.Now()
+	err := e.guarded(placer.Name, func() (err error) {
 		made := placer.New(seed)
 		if bounder, ok := made.(Bounder); ok {
-			made = bounded{bounder, &o}
+			made = bounded{bounder, o}
 		}
 		o.Result, err = placement.Place(limited, problem, made)
 		return err
 	})
 	o.Elapsed = time.Since(start)
-	stop := limited.Err()
-	if err == nil {
-		err = o.judge(problem)
+	switch stop := limited.Err(); {
+	case stop == nil || o.Proven:
+	case ctx.Err() != nil:
+		o.Stopped = "interrupt"
+	case errors.Is(err, stop):
+		return reworded{fmt.Sprintf("no placement within the timeout of %v", timeout), err}
+	default:
+		o.Stopped = "timeout"
 	}
-
-	switch {
-	case err == nil:
-		if stop != nil && !o.Proven {
-			o.Stopped = byTimeout
-			if ctx.Err() != nil {
-				o.Stopped = byInterrupt
-			}
-		}
-		return o
-	case ctx.Err() != nil && errors.Is(err, stop):
-		err = interrupted(err)
-	case stop != nil && errors.Is(err, stop):
-		err = reworded{fmt.Sprintf("no placement within the timeout of %v", timeout), err}
-	}
-	return Outcome{Placer: o.Placer, Elapsed: o.Elapsed, Err: err}
+	return err
 }
 
 // bounded is a placer that keeps a Bounder's bound in an outcome.
@@ -101,26 +108,14 @@ func (b bounded) Place(ctx context.Context, s *placement.State) error {
 	return err
 }
 
-// simulate leaves the placement standing if the simulation fails.
-func (e Experiment) simulate(ctx context.Context, problem *placement.Problem, o *Outcome, seed uint64) {
-	defer e.watch("the simulation of " + o.Placer)()
+func (e Experiment) simulate(ctx context.Context, problem *placement.Problem, seed uint64, o *Outcome) error {
 	assignments, options := o.Result.Assignments(), &simulate.Options{Seed: seed, Duration: e.Simulate}
 	declared, err := simulate.Run(ctx, problem, assignments, options)
-	var raised *simulate.Result
 	if err == nil && problem.Raised() != problem {
-		raised, err = simulate.Run(ctx, problem.Raised(), assignments, options)
+		o.RaisedSimulation, err = simulate.Run(ctx, problem.Raised(), assignments, options)
 	}
-	if err != nil {
-		if ctx.Err() == nil {
-			o.SimulationErr = err
-		}
-		return
+	if err == nil {
+		o.Simulation, o.Notes = declared, append(o.Notes, declared.Notes...)
 	}
-	o.Simulation, o.RaisedSimulation, o.Held = declared, raised, new(int)
-	for app := range declared.Applications {
-		if o.verdict(app) == slaHeld {
-			*o.Held++
-		}
-	}
-	o.note(declared.Notes...)
+	return err
 }

@@ -4,11 +4,13 @@ package figure
 
 import (
 	"image/color"
+	"math"
 	"strings"
 	"unicode"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/palette"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -30,8 +32,15 @@ var (
 	seriesHues = [...]color.Color{Blue, Orange, Green, Vermilion, Purple, SkyBlue, Black, Yellow}
 )
 
-// Color returns the color of the i-th series. Colors repeat after eight.
-func Color(i int) color.Color { return seriesHues[i%len(seriesHues)] }
+// Color returns the color of the i-th series. Past the palette's eight, each is a golden
+// angle further round the color wheel, in turn dark and bright, so that none repeats.
+func Color(i int) color.Color {
+	if i < len(seriesHues) {
+		return seriesHues[i]
+	}
+	_, hue := math.Modf(float64(i) * (math.Phi - 1))
+	return color.RGBAModel.Convert(palette.HSVA{H: hue, S: 0.85, V: 0.5 + 0.35*float64(i%2), A: 1})
+}
 
 // Style returns the style of text at a size in points.
 func Style(size vg.Length) text.Style {

@@ -2,6 +2,7 @@ package figure
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"image/color"
 	"os"
@@ -50,13 +51,7 @@ func (f Figure) Save(path string) error {
 	if len(f.Panels) == 0 || slices.ContainsFunc(f.Panels, func(row []*plot.Plot) bool { return len(row) == 0 || len(row) != len(f.Panels[0]) }) {
 		return fmt.Errorf("draw %s: a figure needs panels, in rows of equal length", path)
 	}
-	if f.Width == 0 {
-		f.Width = 640
-	}
-	if f.Height == 0 {
-		f.Height = 360
-	}
-	canvas, err := newCanvas(path, f.Width, f.Height)
+	canvas, err := newCanvas(path, cmp.Or(f.Width, 640), cmp.Or(f.Height, 360))
 	if err != nil {
 		return err
 	}

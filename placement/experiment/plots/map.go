@@ -4,209 +4,178 @@ import (
 	"fmt"
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/r2"
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/placement/experiment/figure"
+	"github.com/edgesched/edgesched/placement/internal/layout"
+	"github.com/edgesched/edgesched/placement/scenario"
+	"github.com/edgesched/edgesched/topology"
 )
 
 // Networks of up to this many switches have their names shown.
 const maxNamed = 25
 
-// A chart is the map of one placement.
-type chart struct {
-	study
+// A networkMap is the plotter of one placement, which draws at the layout's own scale.
+type networkMap struct {
+	*layout.Map
+	*scenario.Scenario
 	result *placement.Result
-	where  map[string]r2.Vec
+	kinds  grouping
 	unit   vg.Length // half the side of a host
 }
 
-func (s study) networkMap(o experiment.Outcome) figure.Figure {
-	where, plane := positions(s.Scenario.Network, s.Geographic)
-	xLabel, yLabel := plane.labels()
-	title := fmt.Sprintf("%s: %d of %d SLAs violated, %.0f W", figure.Label(o.Placer), o.Violations, len(o.Result.Applications), o.Power)
-	p := figure.New(title, xLabel, yLabel)
-	switches := math.Sqrt(float64(len(where)))
-	m := chart{s, o.Result, where, vg.Length(min(max(100/switches, 1.8), 6))}
-	p.Add(layer(m.drawLinks), layer(m.drawLoads), layer(m.drawRoutes), layer(m.drawSwitches), layer(m.drawHosts), layer(m.drawSensors))
-	if len(where) <= maxNamed {
-		p.Add(layer(m.drawNames))
+func (d drawer) networkMap(o experiment.Outcome) figure.Figure {
+	network := d.Scenario.Network
+	if d.Geographic { // A degree of longitude is shorter than one of latitude.
+		squeeze := max(math.Cos(network.Switches[0].Y*math.Pi/180), 0.2)
+		network.Switches = slices.Clone(network.Switches)
+		for i := range network.Switches {
+			network.Switches[i].X *= squeeze
+		}
 	}
-	fig := figure.Figure{Width: vg.Length(min(max(36*switches, 640), 1200)), Panels: figure.Row(p), Legend: m.legend()}
-	fig.Height = m.frame(p, plane, fig.Width)
-	return fig
+	side := math.Sqrt(float64(len(network.Switches)))
+	m := networkMap{layout.New(network, "", min(max(40*side, 800), 1400)), d.Scenario, o.Evaluated, d.hostKinds(), vg.Length(min(max(100/side, 1.8), 6))}
+	p := figure.New(fmt.Sprintf("%s: %d of %d SLAs violated, %.0f W", figure.Label(o.Placer), o.Violations, len(m.result.Applications), o.Power), "", "")
+	if m.Schematic {
+		p.Title.Text += " (schematic)"
+	}
+	p.HideAxes()
+	p.Add(m)
+	const titleAndLegend = 110
+	return figure.Figure{Width: vg.Length(max(m.Width+20, 640)), Height: vg.Length(m.Height + titleAndLegend), Panels: figure.Row(p), Legend: m.legend()}
 }
 
-// frame sets the axes so that both have about one scale, and returns the figure's height.
-func (m chart) frame(p *plot.Plot, plane plane, width vg.Length) vg.Length {
-	const besideData, aroundData, margin = 70, 136, 28 // points taken by labels, and kept free
-	least, most := r2.Vec{X: math.Inf(1), Y: math.Inf(1)}, r2.Vec{X: math.Inf(-1), Y: math.Inf(-1)}
-	for _, v := range m.where {
-		least, most = r2.Vec{X: min(least.X, v.X), Y: min(least.Y, v.Y)}, r2.Vec{X: max(most.X, v.X), Y: max(most.Y, v.Y)}
+// Plot implements plot.Plotter.
+func (m networkMap) Plot(c draw.Canvas, _ *plot.Plot) {
+	c.Push()
+	defer c.Pop()
+	c.Translate(c.Center().Add(vg.Point{X: vg.Length(-m.Width / 2), Y: vg.Length(m.Height / 2)}))
+	m.stroke(c, unusedLink(), m.Network.Links...)
+	for _, lane := range m.result.Lanes {
+		m.stroke(c, usedLink(float64(lane.Offered/lane.Bandwidth), m.unit), topology.Link{From: lane.From, To: lane.To})
 	}
-	center, size, squeeze := r2.Scale(0.5, r2.Add(least, most)), r2.Sub(most, least), 1.0
-	if plane == degrees {
-		squeeze = max(math.Cos(center.Y*math.Pi/180), 0.2)
+	m.stroke(c, violatedRoute(), m.violatedLinks()...)
+	for _, s := range m.Network.Switches {
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: figure.Gray, Radius: m.unit / 3, Shape: draw.BoxGlyph{}}, point(m.At[s.Name]))
 	}
-	across := float64(width) - besideData
-	perPoint := max(size.X*squeeze/(across-3*margin), size.Y/(0.85*across-2*margin), 1e-6)
-	up := max(size.Y/perPoint+2*margin, 0.35*across)
-	p.X.Min, p.X.Max = center.X-across*perPoint/squeeze/2, center.X+across*perPoint/squeeze/2
-	p.Y.Min, p.Y.Max = center.Y-up*perPoint/2, center.Y+up*perPoint/2
-	if plane == schematic {
-		p.HideAxes()
+	m.drawHosts(c)
+	for _, app := range m.Applications {
+		for _, source := range app.Sources {
+			c.DrawGlyphNoClip(sensor(m.unit), point(m.At[source.Switch]).Add(vg.Point{Y: 1.7 * m.unit}))
+		}
 	}
-	return vg.Length(up + aroundData)
-}
-
-func (m chart) point(c pen, name string) vg.Point {
-	at := c.at(m.where[name].X, m.where[name].Y)
-	// Tenths of a point are finer than the eye, and keep the file small.
-	return vg.Point{X: vg.Length(math.Round(float64(at.X)*10) / 10), Y: vg.Length(math.Round(float64(at.Y)*10) / 10)}
-}
-
-var linkColor = color.Gray{Y: 0xcc}
-
-func (m chart) drawLinks(c pen) {
-	var links vg.Path
-	for _, l := range m.Scenario.Network.Links {
-		links.Move(m.point(c, l.From))
-		links.Line(m.point(c, l.To))
-	}
-	c.SetLineStyle(solid(linkColor, min(m.unit/5, 0.9)))
-	c.Stroke(links)
-}
-
-func (m chart) drawSwitches(c pen) {
-	var switches vg.Path
-	corner := vg.Point{X: m.unit / 4, Y: m.unit / 4}
-	for _, s := range m.Scenario.Network.Switches {
-		at := m.point(c, s.Name)
-		switches = append(switches, vg.Rectangle{Min: at.Sub(corner), Max: at.Add(corner)}.Path()...)
-	}
-	c.SetColor(figure.Gray)
-	c.Fill(switches)
-}
-
-// routeStyle tells the two kinds apart by dashes and width as well as color, so
-// that both show on a link that they share.
-func routeStyle(violated bool, unit vg.Length) draw.LineStyle {
-	if violated {
-		return dashed(figure.Vermilion, max(0.3*unit, 1.1))
-	}
-	return solid(figure.Blue, max(0.45*unit, 1.5))
-}
-
-func (m chart) drawRoutes(c pen) {
-	for _, violated := range []bool{false, true} {
-		var path vg.Path
-		drawn := map[[2]string]bool{} // Dashes drawn twice would close up.
-		for _, app := range m.result.Applications {
-			if isViolated(app) != violated {
-				continue
+	if style := figure.Style(9); len(m.At) <= maxNamed {
+		for _, s := range m.Network.Switches {
+			name := figure.Label(s.Name)
+			if box, found := m.Label(s.Name, r2.Vec{X: float64(style.Width(name)), Y: 10}, 3*float64(m.unit)); found {
+				c.FillText(style, point(r2.Vec{X: box.Min.X, Y: box.Max.Y}), name)
 			}
-			for _, stream := range app.Streams {
-				for i := 1; i < len(stream.Route); i++ {
-					from, to := stream.Route[i-1], stream.Route[i]
-					if link := [2]string{min(from, to), max(from, to)}; !drawn[link] {
-						drawn[link] = true
-						path.Move(m.point(c, from))
-						path.Line(m.point(c, to))
-					}
+		}
+	}
+}
+
+func point(v r2.Vec) vg.Point { return vg.Point{X: vg.Length(v.X), Y: vg.Length(-v.Y)} }
+
+func (m networkMap) stroke(c draw.Canvas, like *plotter.Line, links ...topology.Link) {
+	var path vg.Path
+	for _, l := range links {
+		path.Move(point(m.At[l.From]))
+		path.QuadTo(point(m.Bend(l.From, l.To)), point(m.At[l.To]))
+	}
+	c.SetLineStyle(like.LineStyle)
+	c.Stroke(path)
+}
+
+// violatedLinks returns each link that an application with a violated SLA crosses, once, since
+// dashes that are drawn twice would close up.
+func (m networkMap) violatedLinks() (links []topology.Link) {
+	seen := map[[2]string]bool{}
+	for _, app := range m.result.Applications {
+		for _, stream := range app.Streams {
+			for i := 1; i < len(stream.Route) && app.Slack < 0; i++ {
+				if ends := [2]string{slices.Min(stream.Route[i-1 : i+1]), slices.Max(stream.Route[i-1 : i+1])}; !seen[ends] {
+					links, seen[ends] = append(links, topology.Link{From: ends[0], To: ends[1]}), true
 				}
 			}
 		}
-		c.SetLineStyle(routeStyle(violated, m.unit))
-		c.Stroke(path)
 	}
+	return links
 }
 
-// drawHosts draws the hosts of one place side by side.
-func (m chart) drawHosts(c pen) {
-	hosts, sinks := m.Scenario.Network.Hosts, m.sinkHosts()
-	sharing, drawn := map[vg.Point]vg.Length{}, map[vg.Point]vg.Length{}
-	for _, h := range hosts {
-		sharing[m.point(c, h.Switch)]++
-	}
-	for i, h := range hosts {
-		place := m.point(c, h.Switch)
-		at := place.Add(vg.Point{X: (drawn[place] - (sharing[place]-1)/2) * 2.4 * m.unit})
-		drawn[place]++
-		drawHost(c, at, m.unit, m.kinds.colors[m.kinds.of[i]], m.result.Hosts[i].Utilization)
-		if sinks[h.Name] {
-			c.DrawGlyphNoClip(sinkGlyph(m.unit), at)
-		}
-	}
-}
-
-// drawHost draws a box that is filled to the level of its load.
-func drawHost(c pen, at vg.Point, unit vg.Length, hue color.Color, utilization float64) {
-	box := vg.Rectangle{Min: at.Sub(vg.Point{X: unit, Y: unit}), Max: at.Add(vg.Point{X: unit, Y: unit})}
-	c.box(color.White, box.Min, box.Max)
-	c.box(hue, box.Min, vg.Point{X: box.Max.X, Y: box.Min.Y + 2*unit*vg.Length(utilization)})
-	c.SetLineStyle(solid(hue, unit/4))
-	c.Stroke(box.Path())
-}
-
-// sinkHosts returns the hosts of the operators that feed no other.
-func (m chart) sinkHosts() map[string]bool {
-	hosts := map[string]bool{}
+// drawHosts draws the hosts of one switch side by side, with a ring round each that holds a sink.
+func (m networkMap) drawHosts(c draw.Canvas) {
+	hasSink, drawn := map[string]bool{}, map[string]vg.Length{}
 	for _, app := range m.result.Applications {
-		feeds := map[string]bool{}
-		for _, stream := range app.Streams {
-			feeds[stream.From] = true
-		}
 		for _, a := range app.Assignments {
-			hosts[a.Host] = hosts[a.Host] || !feeds[a.Operator]
+			feeds := func(s placement.StreamResult) bool { return s.From == a.Operator }
+			hasSink[a.Host] = hasSink[a.Host] || !slices.ContainsFunc(app.Streams, feeds)
 		}
 	}
-	return hosts
+	for i, h := range m.Network.Hosts {
+		at := point(m.At[h.Switch]).Add(vg.Point{X: 2.4 * m.unit * drawn[h.Switch]})
+		drawn[h.Switch]++
+		c.DrawGlyphNoClip(host(figure.Color(m.kinds.of[i]), m.unit, m.result.Hosts[i].Utilization), at)
+		if hasSink[h.Name] {
+			c.DrawGlyphNoClip(sink(m.unit), at)
+		}
+	}
 }
 
-func sinkGlyph(unit vg.Length) draw.GlyphStyle {
+func (m networkMap) legend() (entries []figure.Entry) {
+	for kind, name := range m.kinds.names {
+		entries = append(entries, figure.Entry{Name: name, Mark: dots(host(figure.Color(kind), 4.5, 1))})
+	}
+	return append(entries, []figure.Entry{
+		{Name: "host, filled to its CPU load", Mark: dots(host(figure.Gray, 4.5, 0.5))},
+		{Name: "sensor", Mark: dots(sensor(5))},
+		{Name: "sink", Mark: dots(sink(3))},
+		{Name: "unused link", Mark: unusedLink()},
+		{Name: "link 25% loaded", Mark: usedLink(0.25, 6)},
+		{Name: "75% loaded", Mark: usedLink(0.75, 6)},
+		{Name: "overloaded", Mark: usedLink(1, 6)},
+		{Name: "route of a violated SLA", Mark: violatedRoute()},
+	}...)
+}
+
+func unusedLink() *plotter.Line    { return line(color.Gray{Y: 0xcc}, 0.7) }
+func violatedRoute() *plotter.Line { return dashed(line(figure.Vermilion, 1.3)) }
+
+func usedLink(load float64, unit vg.Length) *plotter.Line {
+	if load >= 1 {
+		return line(color.RGBA{0xf6, 0xcb, 0xa8, 0xff}, 1.9*unit)
+	}
+	return line(color.RGBA{0x9c, 0xc8, 0xe4, 0xff}, unit*vg.Length(0.4+1.5*load))
+}
+
+func sink(unit vg.Length) draw.GlyphStyle {
 	return draw.GlyphStyle{Color: figure.Black, Radius: 1.75 * unit, Shape: draw.RingGlyph{}}
 }
 
-func sensorGlyph(unit vg.Length) draw.GlyphStyle {
+func sensor(unit vg.Length) draw.GlyphStyle {
 	return draw.GlyphStyle{Color: figure.Black, Radius: 0.9 * unit, Shape: draw.PyramidGlyph{}}
 }
 
-// drawSensors puts a sensor on top of any host at its place.
-func (m chart) drawSensors(c pen) {
-	hosted := map[vg.Point]bool{}
-	for _, h := range m.Scenario.Network.Hosts {
-		hosted[m.point(c, h.Switch)] = true
-	}
-	for _, app := range m.Scenario.Applications {
-		for _, source := range app.Sources {
-			at := m.point(c, source.Switch)
-			if hosted[at] {
-				at.Y += 1.7 * m.unit
-			}
-			c.DrawGlyphNoClip(sensorGlyph(m.unit), at)
-		}
-	}
+func host(hue color.Color, unit vg.Length, utilization float64) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: hue, Radius: unit, Shape: filledBox(utilization)}
 }
 
-func (m chart) legend() (entries []figure.Entry) {
-	host := func(hue color.Color, utilization float64) mark {
-		return func(c pen) { drawHost(c, c.Center(), 4.5, hue, utilization) }
-	}
-	for kind, name := range m.kinds.names {
-		entries = append(entries, figure.Entry{Name: name, Mark: host(m.kinds.colors[kind], 1)})
-	}
-	entries = append(entries,
-		figure.Entry{Name: "host, filled to its CPU load", Mark: host(figure.Gray, 0.5)},
-		figure.Entry{Name: "sensor", Mark: glyphMark(sensorGlyph(5))},
-		figure.Entry{Name: "sink", Mark: glyphMark(sinkGlyph(3))},
-		figure.Entry{Name: "route, SLA met", Mark: lineMark(routeStyle(false, 5))},
-		figure.Entry{Name: "route, SLA violated", Mark: lineMark(routeStyle(true, 5))},
-		figure.Entry{Name: "unused link", Mark: lineMark(solid(linkColor, 1))},
-	)
-	return append(entries, loadLegend()...)
+// A filledBox is a square that is filled to this share of its height.
+type filledBox float64
+
+func (share filledBox) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	box := vg.Rectangle{Min: at.Add(style.Rectangle().Min), Max: at.Add(style.Rectangle().Max)}
+	c.SetColor(color.White)
+	c.Fill(box.Path())
+	c.SetLineStyle(line(style.Color, style.Radius/4).LineStyle)
+	c.Stroke(box.Path())
+	box.Max.Y = box.Min.Y + box.Size().Y*vg.Length(share)
+	c.Fill(box.Path())
 }

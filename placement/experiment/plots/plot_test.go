@@ -1,88 +1,88 @@
 package plots
 
 import (
+	"context"
 	"image/color"
+	"math"
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/placement/experiment/figure"
-	"github.com/edgesched/edgesched/placement/scenario"
-	"github.com/edgesched/edgesched/topology"
 )
 
-func TestManyKindsAndSizesShareGroups(t *testing.T) {
-	var (
-		hosts []topology.Host
-		apps  []placement.Application
-	)
-	for i, kind := range []string{"f", "a", "b", "c", "", "d", "f"} {
-		hosts = append(hosts, topology.Host{Kind: kind})
-		apps = append(apps, placement.Application{Operators: make([]placement.Operator, 7-i)})
-	}
-	kinds, sizes := byKind(hosts), bySize(apps)
-	diff := cmp.Diff([]string{"f", "no model given", "a", "b", "other models"}, kinds.names) +
-		cmp.Diff([]int{0, 2, 3, 4, 1, 4, 0}, kinds.of) +
-		cmp.Diff([]string{"1 to 2 operators", "3 to 4 operators", "5 to 6 operators", "7 operators"}, sizes.names) +
-		cmp.Diff([]float64{5.5, 3.5, 1.5, 0}, sizes.ratios(func(i int) float64 { return float64(i) }, func(int) float64 { return 1 }))
-	if diff != "" {
-		t.Error(diff)
+func TestRareNamesShareAGroup(t *testing.T) {
+	for _, c := range []struct {
+		items string
+		want  grouping
+	}{
+		{"12 8 16 8", grouping{[]string{"8", "12", "16"}, []int{1, 0, 2, 0}}},
+		{"f a b c e d f", grouping{[]string{"f", "a", "b", "c", "others"}, []int{0, 1, 2, 3, 4, 4, 0}}},
+	} {
+		if diff := cmp.Diff(c.want, group(strings.Fields(c.items)), cmp.AllowUnexported(grouping{})); diff != "" {
+			t.Error(diff)
+		}
 	}
 }
 
-func TestEveryPlacerHasAMarkOfItsOwn(t *testing.T) {
-	outcomes := []experiment.Outcome{{Placer: "mine"}, {Placer: "lapse"}, {Placer: "search"}}
-	for i := range 30 {
-		outcomes = append(outcomes, experiment.Outcome{Placer: strconv.Itoa(i)})
+func TestNoColorRepeats(t *testing.T) {
+	d, seen := drawer{Options: &Options{Colors: map[string]color.Color{"mine": color.White}}}, map[color.Color]bool{}
+	for i := range 100 {
+		seen[d.marker(i, "").Color] = true
 	}
-	marks, seen := markPlacers(outcomes, map[string]color.Color{"mine": color.White}), map[draw.GlyphStyle]bool{}
-	for _, glyph := range marks {
-		seen[glyph] = true
-	}
-	if len(seen) != len(outcomes) || marks["mine"].Color != color.White || marks["search"] != markPlacers(outcomes[2:3], nil)["search"] {
-		t.Errorf("the marks are %v", marks)
-	}
-}
-
-func TestShadedSpans(t *testing.T) {
-	timeline := []scenario.Change{
-		{At: 7, Action: scenario.Fail, Host: "b"},
-		{At: 1, Action: scenario.Fail, Host: "a"},
-		{At: 2, Action: scenario.Fail, Link: [2]string{"x", "y"}},
-		{At: 3, Action: scenario.Restore, Host: "a"},
-		{At: 4, Action: scenario.Restore, Link: [2]string{"y", "x"}},
-		{At: 5, Action: scenario.ScaleRates, Application: "cam", Factor: 2},
-		{At: 6, Action: scenario.ScaleRates, Factor: 1},
-	}
-	got := [][]span{spans(timeline, 9, failedPart), spans(timeline, 9, raisedRates)}
-	if diff := cmp.Diff([][]span{{{1, 4}, {7, 9}}, {{5, 6}}}, got, cmp.AllowUnexported(span{})); diff != "" {
-		t.Error(diff)
+	if mine := d.marker(3, "mine").Color; len(seen) != 100 || mine != color.White {
+		t.Errorf("100 series have %d colors, and that of the user's choice is %v", len(seen), mine)
 	}
 }
 
 func TestEndlessHasATickOfItsOwn(t *testing.T) {
 	for _, values := range [][]float64{{}, {3, 4}, {1, 2, 3, 5000}} {
 		axis := &figure.New("", "", "").Y
-		endless := relative(latency.Never, time.Millisecond)
-		position := spanValues(axis, append(values, endless))
+		position := logScale(axis, append(values, math.Inf(1)))
 		ticks := axis.Tick.Marker.Ticks(axis.Min, axis.Max)
-		if last := ticks[len(ticks)-1]; last.Label != "endless" || last.Value != position(endless) || last.Value >= axis.Max || axis.Max > 10 {
+		if last := ticks[len(ticks)-1]; len(ticks) < 2 || last.Label != "endless" || last.Value != position(math.Inf(1)) || last.Value > axis.Max {
 			t.Errorf("%v: the ticks are %v, up to %v", values, ticks, axis.Max)
 		}
 	}
 }
 
-func TestPlacersNameIsNoPath(t *testing.T) {
-	mine := experiment.Placer{Name: "../a/b", New: func(uint64) placement.Placer { return placement.Lapse{} }}
-	report, err := experiment.Experiment{Placers: []experiment.Placer{mine}}.Run(t.Context())
+// lucky is Lapse, but finds no room in the runs with a seed past its limit.
+type lucky struct{ seed, limit uint64 }
+
+func (l lucky) Place(ctx context.Context, s *placement.State) error {
+	if l.seed >= l.limit {
+		return s.NoFit(0)
+	}
+	return placement.Lapse{}.Place(ctx, s)
+}
+
+func TestAFewSurvivingRunsGetNoMean(t *testing.T) {
+	for survivors, wantMean := range map[uint64]bool{1: false, 4: false, 5: true, 10: true} {
+		mine := experiment.Placer{Name: "mine", New: func(seed uint64) placement.Placer { return lucky{seed, survivors} }}
+		report, err := experiment.Experiment{Placers: []experiment.Placer{mine}, Runs: 10}.Run(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		panels := drawer{Options: &Options{}}.means(report, false).Panels
+		if power := panels[0][1]; power.Title.Text != "power (W)" || power.Y.Max > 1000 != wantMean {
+			t.Errorf("with %d runs of 10, the panel %q reaches %v", survivors, power.Title.Text, power.Y.Max)
+		}
+		if showsFailures := len(panels) == 2; showsFailures != (survivors < 10) {
+			t.Errorf("with %d runs of 10, there are %d rows of panels", survivors, len(panels))
+		}
+	}
+}
+
+func TestAUsersNamesAreDrawnAndAreNoPaths(t *testing.T) {
+	report, err := experiment.Experiment{
+		Placers: []experiment.Placer{{Name: "../a/b", New: func(uint64) placement.Placer { return placement.Lapse{} }}},
+		Metrics: []experiment.Metric{{Name: "fairness", Of: func(*placement.Problem, experiment.Outcome) float64 { return -2 }}},
+	}.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,8 +90,10 @@ func TestPlacersNameIsNoPath(t *testing.T) {
 	if err := Save(dir, report, nil); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := os.Stat(filepath.Join(dir, "map-..%2Fa%2Fb.svg")); err != nil {
-		t.Error(err)
+	for name, want := range map[string]string{"map-..%2Fa%2Fb.svg": "../a/b: ", "metrics.svg": ">fairness<"} {
+		if svg, err := os.ReadFile(filepath.Join(dir, name)); !strings.Contains(string(svg), want) {
+			t.Errorf("%s lacks %q; error: %v", name, want, err)
+		}
 	}
 	if Save(dir, nil, nil) == nil {
 		t.Error("drew a report that is nil")

@@ -17,8 +17,8 @@ import (
 
 // Options adjust the figures. The zero value changes nothing.
 type Options struct {
-	// Colors gives placers their colors, by name. Otherwise each of ours has the
-	// same one in every figure, and yours take those that are left.
+	// Colors gives placers their colors, by name. Otherwise each has one of its own, by its
+	// place in the experiment.
 	Colors map[string]color.Color
 	// Geographic says that the switches' positions are degrees east and north.
 	Geographic bool
@@ -30,65 +30,57 @@ type Options struct {
 	_ struct{}
 }
 
-// Save writes a report's figures into a folder, which it creates if need be:
-// sweep.svg for a sweep, and for a single trial those that docs/experiments.md
-// lists, without the placers that failed. Plays add controllers.svg and, for a single
-// trial, timeline.svg. Options may be nil.
+// Save writes the figures that docs/experiments.md lists into a folder, which it creates if
+// need be. Options may be nil.
 func Save(dir string, report *experiment.Report, options *Options) error {
 	if report == nil || len(report.Trials) == 0 {
 		return errors.New("no figures: the report has no trial")
 	}
-	options = cmp.Or(options, &Options{})
-	first := report.Trials[0]
-	marks := markPlacers(first.Outcomes, options.Colors)
+	d := drawer{Trial: report.Trials[0], Options: cmp.Or(options, &Options{})}
+	d.placed = slices.DeleteFunc(slices.Clone(d.Outcomes), func(o experiment.Outcome) bool { return o.Result == nil })
 	figures := map[string]figure.Figure{}
-	if report.IsSweep() {
-		figures["sweep"] = sweep(report.Levels(), marks)
-	} else {
-		s := study{Trial: first, Options: options, marks: marks}
-		s.placed = slices.DeleteFunc(slices.Clone(first.Outcomes), func(o experiment.Outcome) bool { return o.Result == nil })
-		if len(s.placed) == 0 {
-			return errors.New("no figures: no placer gave a placement")
-		}
-		s.kinds, s.sizes = byKind(s.Scenario.Network.Hosts), bySize(s.Scenario.Applications)
-		figures = s.figures()
+	switch {
+	case report.IsSweep():
+		figures["sweep"] = d.means(report, false)
+	case len(d.placed) == 0:
+		return errors.New("no figures: no placer gave a placement")
+	default:
+		figures = d.figures()
+		figures["metrics"] = d.means(report, false)
 	}
-	if len(first.Controllers) > 0 {
-		figures["controllers"] = controllers(report.Levels(), marks)
+	if len(report.Metrics(true)) > 0 {
+		figures["controllers"] = d.means(report, true)
 	}
 	for name, fig := range figures {
-		if err := fig.Save(filepath.Join(dir, name+"."+cmp.Or(options.Format, "svg"))); err != nil {
+		if err := fig.Save(filepath.Join(dir, name+"."+cmp.Or(d.Format, "svg"))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// A study is a single trial, with what all of its figures need worked out.
-type study struct {
+// A drawer makes the figures of a report, from its first trial.
+type drawer struct {
 	experiment.Trial
 	*Options
-	marks        placerMarks
-	placed       []experiment.Outcome
-	kinds, sizes grouping // of the hosts and of the applications
+	placed []experiment.Outcome // those with a placement
 }
 
-func (s study) figures() map[string]figure.Figure {
-	figures := map[string]figure.Figure{
-		"violations": s.violations(), "power": s.power(), "occupation": s.occupation(), "paths": s.paths(),
-		"latency": s.latency(), "tradeoff": s.tradeOff(),
+// figures are those of a single trial, by name.
+func (d drawer) figures() map[string]figure.Figure {
+	figures := d.barCharts()
+	figures["latency"], figures["tradeoff"] = d.latency(), d.tradeOff()
+	if !d.Queueing {
+		figures["bandwidth"] = d.bandwidth()
 	}
-	if !s.Queueing {
-		figures["bandwidth"] = s.bandwidth()
+	if len(d.placed[0].Played) > 0 {
+		figures["timeline"] = Timeline(d.placed...)
 	}
-	if slices.ContainsFunc(s.placed, wasPlayed) {
-		figures["timeline"] = Timeline(s.placed...)
+	if d.placed[0].Simulation != nil {
+		figures["simulation"] = d.simulation()
 	}
-	for _, o := range s.placed {
-		figures["map-"+url.QueryEscape(o.Placer)] = s.networkMap(o) // A name is no path.
-	}
-	if slices.ContainsFunc(s.placed, func(o experiment.Outcome) bool { return o.Simulation != nil }) {
-		figures["simulation"] = s.simulation()
+	for _, o := range d.placed {
+		figures["map-"+url.QueryEscape(o.Placer)] = d.networkMap(o) // A name is no path.
 	}
 	return figures
 }

@@ -1,0 +1,105 @@
+package experiment
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/edgesched/edgesched/placement"
+)
+
+// ourMetrics are in the order of the table's columns.
+var ourMetrics = []Metric{
+	{Name: "violations", Format: decimals(0), meanFormat: decimals(2), shown: everywhere,
+		Of: func(_ *placement.Problem, o Outcome) float64 { return float64(o.Violations) }},
+	{Name: "slas_claimed", Heading: "SLAs claimed", Format: decimals(0), meanFormat: decimals(2), shown: inTable | inSweep,
+		Of: func(_ *placement.Problem, o Outcome) float64 { return float64(claimed(o.Result)) }},
+	{Name: "slas_held", Heading: "SLAs held", Format: decimals(0), meanFormat: decimals(2), shown: everywhere, Of: slasHeld},
+	{Name: "power_w", Heading: "power (W)", meanFormat: decimals(0), shown: everywhere, difference: "power_difference_w",
+		Of: func(_ *placement.Problem, o Outcome) float64 { return float64(o.Power) }},
+	{Name: "link_power_w", Heading: "of it links (W)",
+		Of: func(_ *placement.Problem, o Outcome) float64 { return float64(o.Evaluated.LinkPower) }},
+	{Name: "cost_per_hour", Heading: "cost (/h)", Format: decimals(4), shown: everywhere, difference: "cost_difference_per_hour", Of: cost},
+	{Name: "mean_latency_ms", Heading: "mean latency (ms)", Format: decimals(1), shown: inTable, Of: meanLatency},
+	{Name: "mean_holding_ms", Heading: "of it holding", Format: decimals(1), shown: inTable, Of: meanHolding},
+	{Name: "network_usage_kb", Heading: "network usage (kB)", Format: decimals(1), Of: networkUsage},
+	{Name: "hosts_used", Heading: "hosts used", Format: decimals(0), meanFormat: decimals(1), shown: inTable, Of: hostsUsed},
+	{Name: "overloads", Format: decimals(0), meanFormat: decimals(1), shown: inTable, Of: overloads},
+	{Name: "seconds", Heading: "time", Format: brief, shown: inTable | inSweep,
+		Of: func(_ *placement.Problem, o Outcome) float64 { return o.Elapsed.Seconds() }},
+
+	{Name: "held_share", Heading: "SLAs held (%)", Percent: true, Format: decimals(1), shown: everywhere,
+		OfPlay: func(p Play) float64 { return p.History.Held }},
+	{Name: "unknown_share", Heading: "SLAs unknown (%)", Percent: true, Format: decimals(1),
+		OfPlay: func(p Play) float64 { return p.History.Unknown }},
+	{Name: "power_w", Heading: "power (W)", Format: decimals(0), shown: everywhere, difference: "power_difference_w",
+		OfPlay: func(p Play) float64 { return float64(p.History.Power) }},
+	{Name: "moves", Format: decimals(0), meanFormat: decimals(1), shown: everywhere &^ paired,
+		OfPlay: func(p Play) float64 { return float64(p.History.Moves) }},
+	{Name: "lost", Heading: "events lost", Format: decimals(0), shown: everywhere &^ paired,
+		OfPlay: func(p Play) float64 { return float64(p.History.Lost) }},
+}
+
+// claimed counts the SLAs that hold by a result's latencies, less any whose evidence is unknown.
+func claimed(r *placement.Result) int {
+	return countIf(r.Applications, func(app placement.ApplicationResult) bool { return app.Slack >= 0 && app.Evidence != placement.Unknown })
+}
+
+func slasHeld(_ *placement.Problem, o Outcome) float64 {
+	if o.Simulation == nil {
+		return math.NaN()
+	}
+	held := 0.0
+	for app := range o.Simulation.Applications {
+		if o.verdict(app) == slaHeld {
+			held++
+		}
+	}
+	return held
+}
+
+func cost(p *placement.Problem, o Outcome) float64 {
+	priced := p.Options().Electricity != 0
+	for host := range p.Topology().Hosts() {
+		priced = priced || p.Topology().Host(host).Price != 0
+	}
+	if !priced {
+		return math.NaN()
+	}
+	return float64(max(o.Evaluated.Rent, o.Bill))
+}
+
+func meanLatency(_ *placement.Problem, o Outcome) (mean float64) {
+	for _, app := range o.Evaluated.Applications {
+		mean += milliseconds(app.Latency) / float64(len(o.Evaluated.Applications))
+	}
+	return mean
+}
+
+func meanHolding(_ *placement.Problem, o Outcome) (mean float64) {
+	for _, app := range o.Evaluated.Applications {
+		mean += milliseconds(app.Breakdown.Holding) / float64(len(o.Evaluated.Applications))
+	}
+	return cmp.Or(mean, math.NaN()) // Most scenarios hold nothing back.
+}
+
+// networkUsage is the data in flight: each stream's bytes per second times the delay of its route.
+func networkUsage(_ *placement.Problem, o Outcome) (kB float64) {
+	for _, app := range o.Evaluated.Applications {
+		for _, stream := range app.Streams {
+			kB += stream.Rate * float64(stream.EventSize) * stream.Delay.Seconds() / 1000
+		}
+	}
+	return kB
+}
+
+func hostsUsed(_ *placement.Problem, o Outcome) float64 {
+	return float64(countIf(o.Evaluated.Hosts, func(h placement.HostResult) bool { return h.Tenants > 0 }))
+}
+
+// overloads counts the queues that grow without end or, under the paper's model, the overloaded links.
+func overloads(p *placement.Problem, o Outcome) float64 {
+	if queues(p.Options().Latency) {
+		return float64(len(o.Evaluated.Overloaded))
+	}
+	return float64(len(o.Evaluated.OverloadedLinks))
+}
