@@ -38,7 +38,8 @@ func Color(i int) color.Color {
 	if i < len(seriesHues) {
 		return seriesHues[i]
 	}
-	_, hue := math.Modf(float64(i) * (math.Phi - 1))
+	const indigo = 0.72 // a hue that the palette lacks
+	_, hue := math.Modf(indigo + float64(i-len(seriesHues))*(math.Phi-1))
 	return color.RGBAModel.Convert(palette.HSVA{H: hue, S: 0.85, V: 0.5 + 0.35*float64(i%2), A: 1})
 }
 

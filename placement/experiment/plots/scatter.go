@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/edgesched/edgesched/placement"
@@ -65,7 +64,11 @@ func (d drawer) tradeOff() figure.Figure {
 	for i, o := range d.placed {
 		point := dots(d.placerMarker(o.Placer), at(o.Score))
 		fig.Legend = append(fig.Legend, figure.Entry{Name: figure.Label(o.Placer), Mark: dots(point.GlyphStyle)})
-		point.Radius += 5 * vg.Length(len(d.placed)-i) / vg.Length(len(d.placed)) // so that a later one does not hide it
+		for _, later := range d.placed[i:] {
+			if later.Score == o.Score {
+				point.Radius += 2 // so that the later one does not hide it
+			}
+		}
 		p.Add(point)
 	}
 	if bound, proven := d.Bound(); bound != nil && !proven {
