@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"github.com/edgesched/edgesched/placement/scenario"
+	"github.com/edgesched/edgesched/placement/search"
 )
 
 func main() {
@@ -41,14 +42,14 @@ func main() {
 	if *rush {
 		err = show(context.Background(), rushHour(*seed), *plot, os.Stdout)
 	} else {
-		err = failAtRandom(context.Background(), *seed, *steps, *repair)
+		err = onPapersScenario(context.Background(), *seed, *steps, *repair)
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func failAtRandom(ctx context.Context, seed uint64, steps, repairSteps uint) error {
+func onPapersScenario(ctx context.Context, seed uint64, steps, repairSteps uint) error {
 	world, err := scenario.Generate(&scenario.GenerateOptions{Seed: seed})
 	if err != nil {
 		return err
@@ -57,5 +58,5 @@ func failAtRandom(ctx context.Context, seed uint64, steps, repairSteps uint) err
 	if err != nil {
 		return err
 	}
-	return newSimulation(intact, seed, repairSteps).run(ctx, steps, os.Stdout)
+	return failAtRandom(ctx, intact, search.Placer{Seed: seed}, steps, repairSteps, os.Stdout)
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/search"
@@ -14,100 +16,54 @@ import (
 // A move interrupts an operator, so it must mend an SLA or save this many watts.
 const movePrice = 25
 
-type simulation struct {
-	intact      *placement.Problem
-	placer      search.Placer
-	random      *rand.Rand
-	repairSteps uint
-
-	step    uint
-	backAt  map[string]uint   // by host: the step at which it is up again
-	running *placement.Result // the last placement that fitted
-}
-
-func newSimulation(intact *placement.Problem, seed uint64, repairSteps uint) *simulation {
-	return &simulation{
-		intact: intact, placer: search.Placer{Seed: seed}, random: rand.New(rand.NewPCG(seed, 0)),
-		repairSteps: repairSteps, backAt: map[string]uint{},
-	}
-}
-
-func (s *simulation) run(ctx context.Context, steps uint, out io.Writer) error {
-	if err := s.start(ctx); err != nil {
+// failAtRandom fails a host in each step, which is back some steps later, and prints what re-placing does.
+func failAtRandom(ctx context.Context, intact *placement.Problem, placer search.Placer, steps, repairSteps uint, out io.Writer) error {
+	running, err := placement.Place(ctx, intact, placer)
+	if err != nil {
 		return err
 	}
 	const row = "%4d  %-6s  %8d  %12d  %11d  %10d  %9.2f\n"
 	fmt.Fprintln(out, "step  failed  hosts up  forced moves  other moves  violations  power (W)")
-	fmt.Fprintf(out, row, 0, "-", len(s.running.Hosts), 0, 0, s.running.Violations, s.running.Power)
-	for range steps {
-		failed := s.failHost()
-		moves, err := s.replace(ctx)
-		if noFit := new(*placement.FitError); errors.As(err, noFit) {
-			fmt.Fprintf(out, "%4d  %-6s  outage: %v\n", s.step, failed, err)
+	fmt.Fprintf(out, row, 0, "-", len(running.Hosts), 0, 0, running.Violations, running.Power)
+
+	random, hosts := rand.New(rand.NewPCG(placer.Seed, 0)), running.Hosts
+	backAt := map[string]uint{} // by host: the step at which it is up again
+	for step := uint(1); step <= steps; step++ {
+		maps.DeleteFunc(backAt, func(_ string, at uint) bool { return at <= step })
+		failed := "-"
+		if up := slices.DeleteFunc(slices.Clone(hosts), func(h placement.HostResult) bool { return backAt[h.Name] > 0 }); len(up) > 0 {
+			failed = up[random.IntN(len(up))].Name
+			backAt[failed] = step + repairSteps
+		}
+		problem, err := intact.Derive(func(d *placement.Draft) { removeHosts(d, backAt) })
+		if err != nil {
+			return err
+		}
+		options := &search.ReplaceOptions{SavePower: true, MovePrice: movePrice}
+		replaced, err := placer.ReplaceFrom(ctx, placement.NewState(problem), running.Assignments(), options)
+		if errors.As(err, new(*placement.FitError)) {
+			fmt.Fprintf(out, "%4d  %-6s  outage: %v\n", step, failed, err)
 			continue
 		} else if err != nil {
 			return err
 		}
-		forced := 0
-		for _, move := range moves {
-			if move.Forced {
-				forced++
-			}
-		}
-		fmt.Fprintf(out, row, s.step, failed, len(s.running.Hosts), forced, len(moves)-forced, s.running.Violations, s.running.Power)
+		running = replaced.Result
+		moves := len(replaced.Moves)
+		others := len(slices.DeleteFunc(replaced.Moves, func(m search.Move) bool { return m.Forced }))
+		fmt.Fprintf(out, row, step, failed, len(running.Hosts), moves-others, others, running.Violations, running.Power)
 	}
 	return nil
 }
 
-func (s *simulation) start(ctx context.Context) (err error) {
-	s.running, err = placement.Place(ctx, s.intact, s.placer)
-	return err
-}
-
-// failHost starts the next step by failing a host that is up, and returns its name.
-func (s *simulation) failHost() string {
-	s.step++
-	var up []string
-	for _, host := range s.intact.Topology().Spec().Hosts {
-		if !s.isDown(host.Name) {
-			up = append(up, host.Name)
-		}
-	}
-	if len(up) == 0 {
-		return "-"
-	}
-	name := up[s.random.IntN(len(up))]
-	s.backAt[name] = s.step + s.repairSteps
-	return name
-}
-
-func (s *simulation) replace(ctx context.Context) ([]search.Move, error) {
-	problem, err := s.intact.Derive(s.removeFailedHosts)
-	if err != nil {
-		return nil, err
-	}
-	options := &search.ReplaceOptions{SavePower: true, MovePrice: movePrice}
-	replaced, err := s.placer.ReplaceFrom(ctx, placement.NewState(problem), s.running.Assignments(), options)
-	if err != nil {
-		return nil, err
-	}
-	s.running = replaced.Result
-	return replaced.Moves, nil
-}
-
-func (s *simulation) isDown(host string) bool { return s.step < s.backAt[host] }
-
-// removeFailedHosts lets a sink that is pinned to one run anywhere until it is back.
+// removeHosts lets a sink that is pinned to one run anywhere until it is back.
 // If it kept its pin, its application would be down.
-func (s *simulation) removeFailedHosts(d *placement.Draft) {
-	for host := range s.backAt {
-		if s.isDown(host) {
-			d.RemoveHost(host)
-		}
+func removeHosts(d *placement.Draft, backAt map[string]uint) {
+	for host := range backAt {
+		d.RemoveHost(host)
 	}
 	for _, app := range d.Applications {
 		for i, op := range app.Operators {
-			if s.isDown(op.Pin) {
+			if backAt[op.Pin] > 0 {
 				app.Operators[i].Pin = ""
 			}
 		}
