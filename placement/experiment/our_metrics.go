@@ -41,7 +41,7 @@ var ourMetrics = []Metric{
 
 // claimed counts the SLAs that hold by a result's latencies, less any whose evidence is unknown.
 func claimed(r *placement.Result) int {
-	return countIf(r.Applications, func(app placement.ApplicationResult) bool { return app.Slack >= 0 && app.Evidence != placement.Unknown })
+	return countIf(r.Applications, func(app placement.ApplicationResult) bool { return app.Slack >= 0 && app.Evidence != placement.NoEvidence })
 }
 
 func slasHeld(_ *placement.Problem, o Outcome) float64 {
