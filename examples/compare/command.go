@@ -51,6 +51,10 @@ func (c *command) run(ctx context.Context) error {
 	if e.Placers == nil {
 		e.Placers = defaultPlacers(first.Latency)
 	}
+	deploys := func(c scenario.Change) bool { return c.Action == placement.ActionDeploy }
+	if e.Play > 0 && e.Controllers == nil && e.Timeline == nil && slices.ContainsFunc(first.Timeline, deploys) {
+		e.Controllers = []experiment.Controller{{Name: "none"}, {Name: "replace"}, {Name: "online"}}
+	}
 	report, err := e.Run(ctx)
 	if report == nil {
 		return err
@@ -79,7 +83,7 @@ func (c *command) prepareOutputs(first *scenario.Scenario) error {
 // defaultPlacers are the paper's and search, and verified where events wait.
 func defaultPlacers(model latency.Model) []experiment.Placer {
 	chosen := []experiment.Placer{{Name: "lapse"}, {Name: "aels"}, {Name: "aels-pa"}, {Name: "storm"}, {Name: "storm-la"}, {Name: "search"}}
-	if (model == latency.Queueing{}) {
+	if (model != latency.Paper{}) {
 		chosen = append(chosen, experiment.Placer{Name: "verified"})
 	}
 	return chosen

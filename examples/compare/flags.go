@@ -34,7 +34,8 @@ type config struct {
 	generate                  scenario.GenerateOptions
 	grids, hosts, apps        []int
 	adjust                    scenariofile.Flags
-	workload, timeline        string
+	workload                  string
+	timelines                 []string
 	experiment                experiment.Experiment
 
 	json, tradeOff             bool
@@ -45,6 +46,8 @@ type config struct {
 // The values of -timeline.
 const (
 	day      = "day"
+	arrivals = "arrivals"
+	roaming  = "roaming"
 	rushHour = "rush-hour"
 )
 
@@ -63,10 +66,17 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	}
 	c.generate.Town, c.generate.RealWorkload = c.adjust.Model == latency.Queueing{}, c.workload == "real"
 	c.experiment.Options = c.adjust.Options
-	if c.timeline == day {
-		c.generate.Day = c.experiment.Play
-	} else if c.timeline == rushHour {
-		c.experiment.Timeline = experiment.RushHour
+	for _, name := range c.timelines {
+		switch name {
+		case day:
+			c.generate.Day = c.experiment.Play
+		case arrivals:
+			c.generate.Arrivals = c.experiment.Play
+		case roaming:
+			c.generate.Roaming = c.experiment.Play
+		case rushHour:
+			c.experiment.Timeline = experiment.RushHour
+		}
 	}
 	e := c.experiment
 	if e.Placers == nil { // The default depends on the scenario, which is not read yet.
@@ -104,13 +114,15 @@ func (c *config) flags() *flag.FlagSet {
 		list(&e.Placers, placers.Find))
 	f.Func("timeout", "stop each placer after this `TIME`; search, verified and exact give their best so far (default none; 30s for exact)",
 		one(&e.Timeout, duration))
+	f.BoolVar(&e.Admit, "admit", false, "reject the applications that find no room, and measure the rest; occupancies may then pass 1")
+	f.BoolVar(&e.KeepSLAs, "keep-slas", false, "with -admit or the controller online, also reject an application that would break an SLA")
 	c.adjust.Define(f)
 	f.Func("simulate", "run each placement event by event for this `TIME`, such as 60s, and count the SLAs that hold", one(&e.Simulate, duration))
 
 	f.Func("play", "play each placement through the scenario's timeline for this `TIME`, such as 10m, with each controller", one(&e.Play, duration))
-	f.Func("controllers", "a `LIST` from none, replace (default both)", list(&e.Controllers, controller))
-	f.Func("timeline", "play the timeline of this `NAME`: day, which is generated with the scenario, or rush-hour (default: the file's)",
-		one(&c.timeline, oneOf(day, rushHour)))
+	f.Func("controllers", "a `LIST` from none, replace, online (default the first two, and online if applications arrive)", list(&e.Controllers, controller))
+	f.Func("timeline", "play rush-hour, or generate a timeline from this `LIST`: day, arrivals, roaming (default: the file's)",
+		list(&c.timelines, oneOf(day, arrivals, roaming, rushHour)))
 
 	f.Func("metrics", "a `LIST` of metrics to add to the table and figures, by their names in the CSV, such as network_usage_kb", list(&e.Metrics, metric))
 	f.BoolVar(&c.json, "json", false, "print JSON in place of the table")
@@ -134,7 +146,11 @@ func (c *config) checkCombination(flags *flag.FlagSet) error {
 	}
 	refuse(c.scenarioFile != "", "is for generating a scenario, and cannot go with -scenario",
 		"network", "grid", "hosts", "apps", "operators", "occupancy", "workload")
-	refuse(c.scenarioFile != "" && c.timeline == day, "day is generated with a scenario, and cannot go with -scenario", "timeline")
+	rush := c.experiment.Timeline != nil
+	refuse(c.scenarioFile != "" && !rush, "is generated with a scenario, except for rush-hour, and cannot go with -scenario", "timeline")
+	refuse(rush && len(c.timelines) > 1, "rush-hour goes alone", "timeline")
+	refuse(!c.experiment.Admit && c.experiment.Play == 0, "needs -admit or -play", "keep-slas")
+	refuse(!c.experiment.Admit && slices.Max(c.experiment.Occupancies) > 1, "takes shares of up to 1, such as 0.3, or more with -admit", "occupancy")
 	refuse(c.experiment.Play == 0, "needs -play", "controllers", "timeline")
 	refuse(c.plotDir == "", "needs -plot", "plot-format", "trade-off")
 	refuse(c.adjust.Model == latency.Paper{}, "is for a town, and -model paper generates the paper's chains", "workload")

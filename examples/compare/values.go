@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,8 +63,8 @@ func count(text string) (int, error) {
 
 func share(text string) (float64, error) {
 	v, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(v) || v <= 0 || v > 1 {
-		return 0, errors.New("want shares above 0 and up to 1, such as 0.3,0.5")
+	if err != nil || !(v > 0) {
+		return 0, errors.New("want shares above 0, such as 0.3,0.5")
 	}
 	return v, nil
 }

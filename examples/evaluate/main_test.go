@@ -14,7 +14,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/edgesched/edgesched/examples/internal/scenariofile"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/topology"
@@ -24,7 +23,7 @@ const pair = "testdata/pair.json"
 
 type reply struct {
 	Error string
-	verdict
+	score
 }
 
 func line(decode, detect string) string {
@@ -81,7 +80,7 @@ func TestCostIsGivenIfAnythingHasAPrice(t *testing.T) {
 		decode      string
 		want        float64
 	}{{0.5, 0, "pole", 0.5}, {0.5, 0, "rack", 0}, {0, 2, "pole", 0.202}, {0.5, 2, "pole", 0.702}} {
-		s, err := scenariofile.Read(pair, nil)
+		s, err := scenario.ReadFile(pair)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -224,7 +223,7 @@ func TestAPlacementFileIsARequest(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := ask(t, file.String()+line("pole", "pole")+"\n"+strings.Replace(file.String(), `"version": 1`, `"version": 2`, 1))
-	if got[0].Error != "" || !cmp.Equal(got[0].verdict, got[1].verdict) || !strings.Contains(got[2].Error, "format version 2") {
+	if got[0].Error != "" || !cmp.Equal(got[0].score, got[1].score) || !strings.Contains(got[2].Error, "format version 2") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -54,7 +54,7 @@ func (r *Report) WriteCSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-// column tells the power of a play from that of the placement, which is in the same row.
+// column tells a metric of a play from that of the placement, which is in the same row.
 func (m Metric) column() string {
 	if m.OfPlay != nil && slices.ContainsFunc(ourMetrics, func(our Metric) bool { return our.Of != nil && our.Name == m.Name }) {
 		return "played_" + m.Name

@@ -46,6 +46,12 @@ type Experiment struct {
 	// Axis, if set, repeats all that at each of its points, in place of Scenario.
 	Axis *Axis
 
+	// Admit makes each placer admit the applications by the rules of package online: one that finds
+	// no room is rejected, and the other figures are of the rest. Occupancies may then pass 1.
+	Admit bool
+	// KeepSLAs makes Admit and the controller "online" also reject what would break an SLA.
+	KeepSLAs bool
+
 	// Timeout, if not zero, limits each run of each placer, in place of its own limit.
 	Timeout time.Duration
 	// Simulate, if not zero, is the simulated time for which each placement is run
@@ -158,8 +164,8 @@ func (e Experiment) resolved() (_ Experiment, err error) {
 		return e, fmt.Errorf("the experiment has more than the limit of %d scenarios", maxTrials)
 	case len(slices.Compact(slices.Sorted(slices.Values(e.Occupancies)))) < len(e.Occupancies):
 		return e, errors.New("the experiment has an occupancy twice")
-	case slices.ContainsFunc(e.Occupancies, func(share float64) bool { return !(share >= 0 && share <= 1) }):
-		return e, fmt.Errorf("the occupancies are %v; want shares from 0 to 1", e.Occupancies)
+	case slices.ContainsFunc(e.Occupancies, func(share float64) bool { return !(share >= 0 && (share <= 1 || e.Admit)) }):
+		return e, fmt.Errorf("the occupancies are %v; want shares of up to 1, or more only with admission", e.Occupancies)
 	case e.Axis != nil:
 		err = resolveAll("value", &axis.points, func(p *point) (string, error) { return p.name, nil })
 	}

@@ -38,7 +38,8 @@ func (r *Report) WriteJSON(w io.Writer) error {
 // isField reports whether the JSON or the CSV has a name of its own beside the metrics.
 func isField(name string) bool {
 	inJSON := []string{"bound", "notes", "played", "overloaded", "overloaded_links", "down", "placed", "no_fit", "errors", "runs"}
-	return strings.Contains(name, "_difference") || slices.Contains(slices.Concat(inJSON, firstColumns, playColumns, sizeColumns), name)
+	return strings.Contains(name, "_difference") || strings.HasPrefix(name, "played_") ||
+		slices.Contains(slices.Concat(inJSON, firstColumns, playColumns, sizeColumns), name)
 }
 
 func (r *Report) levelJSON(l Level) object {
@@ -104,7 +105,7 @@ func applicationJSON(o Outcome, i int) object {
 	}
 	return append(out,
 		set("evidence", app.Evidence),
-		optional("down", app.Down),
+		optional("slas", each(app.SLAs, slaJSON)),
 		duration("propagation_ms", app.Breakdown.Propagation),
 		duration("transfer_ms", app.Breakdown.Transfer),
 		duration("processing_ms", app.Breakdown.Processing),
@@ -113,13 +114,24 @@ func applicationJSON(o Outcome, i int) object {
 		optional("bottleneck", queueJSON(app.Bottleneck)),
 		optional("simulated", simulatedJSON(o.Simulation, i)),
 		optional("simulated_at_margin", simulatedJSON(o.RaisedSimulation, i)),
-		optional("verdict", o.verdict(i)),
+		optional("verdict", strings.Replace(string(o.verdict(i)), string(placement.Missed), "broken", 1)),
 		set("critical_path", app.CriticalPath),
 		set("assignments", each(app.Assignments, assignmentJSON)))
 }
 
+func slaJSON(s placement.SLAResult) object {
+	return object{set("end", s.End), duration("sla_ms", s.SLA), optional("percentile", s.Percentile), duration("latency_ms", s.Latency)}
+}
+
+// assignmentJSON writes a setting as a placement file does.
 func assignmentJSON(a placement.Assignment) object {
-	return object{set("operator", a.Operator), set("host", a.Host)}
+	out := object{set("operator", a.Operator), set("host", a.Host)}
+	if s := a.Setting; s.Count > 0 {
+		out = append(out, set("setting", object{set("replicas", s.Replicas), set("count", s.Count), set("within", s.Within.String())}))
+	} else if s.Replicas > 0 {
+		out = append(out, set("setting", object{set("replicas", s.Replicas)}))
+	}
+	return out
 }
 
 func simulatedJSON(run *simulate.Result, i int) object {
@@ -134,7 +146,10 @@ func simulatedJSON(run *simulate.Result, i int) object {
 }
 
 func hostJSON(h placement.HostResult) object {
-	return object{set("name", h.Name), set("operators", h.Tenants), set("utilization", tidy(h.Utilization)), set("power_w", tidy(h.Power))}
+	return object{
+		set("name", h.Name), set("operators", h.Tenants), set("utilization", tidy(h.Utilization)), set("power_w", tidy(h.Power)),
+		optional("accelerators", each(h.Accelerators, hostJSON)),
+	}
 }
 
 func linkJSON(l placement.LinkResult) object {

@@ -40,10 +40,11 @@ type Metric struct {
 type where int
 
 const (
-	inTable  where = 1 << iota // of a single trial
-	inSweep                    // the table of many
-	paired                     // there, with its difference from the first row
-	inFigure                   // of the means
+	inTable    where = 1 << iota // of a single trial
+	inSweep                      // the table of many
+	paired                       // there, with its difference from the first row
+	inFigure                     // of the means
+	unlessZero                   // but none of those, if it is zero throughout
 
 	everywhere = inTable | inSweep | paired | inFigure
 )
@@ -54,16 +55,20 @@ var metricName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 func withOurMetrics(chosen []Metric) ([]Metric, error) {
 	all := slices.Clone(ourMetrics)
 	err := resolveAll("metric", &chosen, func(m *Metric) (string, error) {
-		ours := slices.IndexFunc(ourMetrics, func(our Metric) bool { return our.Name == m.Name })
+		ours := slices.ContainsFunc(ourMetrics, func(our Metric) bool { return our.Name == m.Name })
 		switch named := m.Of == nil && m.OfPlay == nil; {
-		case named && ours < 0:
+		case named && !ours:
 			names := slices.Compact(slices.Sorted(slices.Values(each(ourMetrics, func(m Metric) string { return m.Name }))))
 			return "", fmt.Errorf("unknown metric %q; choose from %s", m.Name, strings.Join(names, ", "))
 		case named:
-			all[ours].shown = everywhere
+			for i := range all {
+				if all[i].Name == m.Name {
+					all[i].shown = everywhere
+				}
+			}
 		case m.Of != nil && m.OfPlay != nil:
 			return "", fmt.Errorf("metric %q has both Of and OfPlay; want one", m.Name)
-		case !metricName.MatchString(m.Name) || ours >= 0 || isField(m.Name):
+		case !metricName.MatchString(m.Name) || ours || isField(m.Name):
 			return "", fmt.Errorf("a metric is named %q; want lower-case letters, digits and underscores, and no name that the JSON or CSV has", m.Name)
 		default:
 			m.shown, m.users = everywhere, true

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/online"
 	"github.com/edgesched/edgesched/placement/placers"
 	"github.com/edgesched/edgesched/placement/search"
 	"github.com/edgesched/edgesched/placement/simulate"
@@ -28,7 +29,7 @@ type Bounder interface {
 }
 
 // A Controller is a named controller. One without a New is ours of that name: "none" moves
-// nothing, and "replace" is [control.Replacer].
+// nothing, "replace" is [control.Replacer], and "online" is [control.Online] with the row's own placer.
 type Controller struct {
 	Name string
 	// New makes the controller for one play, so that may keep state. It may be called
@@ -38,14 +39,17 @@ type Controller struct {
 	_ struct{}
 }
 
-var ourControllers = []string{"none", "replace"}
+var ourControllers = []string{"none", "replace", "online"}
 
-func (c Controller) make(seed uint64) simulate.Controller {
+// controller makes a controller for a play from a placer's placement of a problem.
+func (e Experiment) controller(c Controller, problem *placement.Problem, placer Placer, seed uint64) simulate.Controller {
 	switch {
 	case c.New != nil:
 		return c.New(seed)
 	case c.Name == "replace":
 		return control.Replacer{Placer: search.Placer{Seed: seed}}
+	case c.Name == "online":
+		return control.Online(problem, placer.Limited(seed), &online.Options{KeepSLAs: e.KeepSLAs})
 	}
 	return nil
 }

@@ -1,71 +1,88 @@
 package experiment
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/topology"
 )
 
 // ourMetrics are in the order of the table's columns.
 var ourMetrics = []Metric{
+	{Name: "admitted", Format: decimals(0), meanFormat: decimals(1), shown: inTable,
+		Of: func(_ *placement.Problem, o Outcome) float64 { return o.ifAny(float64(o.admitted)) }},
+	{Name: "rejected", Format: decimals(0), meanFormat: decimals(1), shown: inTable | inSweep,
+		Of: func(_ *placement.Problem, o Outcome) float64 { return o.ifAny(float64(o.rejected)) }},
+	{Name: "acceptance", Heading: "admitted (%)", Percent: true, Format: decimals(1), shown: everywhere &^ inTable,
+		Of: func(_ *placement.Problem, o Outcome) float64 { return o.acceptance() }},
 	{Name: "violations", Format: decimals(0), meanFormat: decimals(2), shown: everywhere,
 		Of: func(_ *placement.Problem, o Outcome) float64 { return float64(o.Violations) }},
 	{Name: "slas_claimed", Heading: "SLAs claimed", Format: decimals(0), meanFormat: decimals(2), shown: inTable | inSweep,
 		Of: func(_ *placement.Problem, o Outcome) float64 { return float64(claimed(o.Result)) }},
-	{Name: "slas_held", Heading: "SLAs held", Format: decimals(0), meanFormat: decimals(2), shown: everywhere, Of: slasHeld},
+	{Name: "slas_held", Heading: "SLAs held", Format: decimals(0), meanFormat: decimals(2), shown: everywhere, Of: verdicts(placement.Held)},
+	{Name: "slas_unknown", Heading: "unknown", Format: decimals(0), meanFormat: decimals(2), shown: inTable | inSweep | unlessZero,
+		Of: verdicts(placement.Unknown)},
 	{Name: "power_w", Heading: "power (W)", meanFormat: decimals(0), shown: everywhere, difference: "power_difference_w",
 		Of: func(_ *placement.Problem, o Outcome) float64 { return float64(o.Power) }},
 	{Name: "link_power_w", Heading: "of it links (W)",
 		Of: func(_ *placement.Problem, o Outcome) float64 { return float64(o.Evaluated.LinkPower) }},
-	{Name: "cost_per_hour", Heading: "cost (/h)", Format: decimals(4), shown: everywhere, difference: "cost_difference_per_hour", Of: cost},
+	{Name: "cost_per_hour", Heading: "cost (/h)", Format: decimals(4), shown: everywhere, difference: "cost_difference_per_hour",
+		Of: func(p *placement.Problem, o Outcome) float64 { return ifBilled(p, o.Bill) }},
+	{Name: "fees_per_hour", Heading: "of it fees", Format: decimals(4), shown: inTable | unlessZero,
+		Of: func(p *placement.Problem, o Outcome) float64 { return ifBilled(p, o.Evaluated.Fees) }},
 	{Name: "mean_latency_ms", Heading: "mean latency (ms)", Format: decimals(1), shown: inTable, Of: meanLatency},
-	{Name: "mean_holding_ms", Heading: "of it holding", Format: decimals(1), shown: inTable, Of: meanHolding},
+	{Name: "mean_holding_ms", Heading: "of it holding", Format: decimals(1), shown: inTable | unlessZero, Of: meanHolding},
 	{Name: "network_usage_kb", Heading: "network usage (kB)", Format: decimals(1), Of: networkUsage},
 	{Name: "hosts_used", Heading: "hosts used", Format: decimals(0), meanFormat: decimals(1), shown: inTable, Of: hostsUsed},
 	{Name: "overloads", Format: decimals(0), meanFormat: decimals(1), shown: inTable, Of: overloads},
 	{Name: "seconds", Heading: "time", Format: brief, shown: inTable | inSweep,
 		Of: func(_ *placement.Problem, o Outcome) float64 { return o.Elapsed.Seconds() }},
 
+	{Name: "admitted", Format: decimals(0), meanFormat: decimals(1), shown: inTable,
+		OfPlay: func(p Play) float64 { return p.ifAny(float64(p.admitted)) }},
+	{Name: "rejected", Format: decimals(0), meanFormat: decimals(1), shown: inTable | inSweep,
+		OfPlay: func(p Play) float64 { return p.ifAny(float64(p.rejected)) }},
+	{Name: "acceptance", Heading: "admitted (%)", Percent: true, Format: decimals(1), shown: everywhere &^ inTable,
+		OfPlay: Play.acceptance},
 	{Name: "held_share", Heading: "SLAs held (%)", Percent: true, Format: decimals(1), shown: everywhere,
-		OfPlay: func(p Play) float64 { return p.History.Held }},
-	{Name: "unknown_share", Heading: "SLAs unknown (%)", Percent: true, Format: decimals(1),
+		OfPlay: func(p Play) float64 { return p.held }},
+	{Name: "unknown_share", Heading: "unknown (%)", Percent: true, Format: decimals(1), shown: inTable | unlessZero,
 		OfPlay: func(p Play) float64 { return p.History.Unknown }},
 	{Name: "power_w", Heading: "power (W)", Format: decimals(0), shown: everywhere, difference: "power_difference_w",
 		OfPlay: func(p Play) float64 { return float64(p.History.Power) }},
 	{Name: "moves", Format: decimals(0), meanFormat: decimals(1), shown: everywhere &^ paired,
 		OfPlay: func(p Play) float64 { return float64(p.History.Moves) }},
 	{Name: "lost", Heading: "events lost", Format: decimals(0), shown: everywhere &^ paired,
-		OfPlay: func(p Play) float64 { return float64(p.History.Lost) }},
+		OfPlay: func(p Play) float64 { return float64(p.lost) }},
 }
 
 // claimed counts the SLAs that hold by a result's latencies, less any whose evidence is unknown.
 func claimed(r *placement.Result) int {
-	return countIf(r.Applications, func(app placement.ApplicationResult) bool { return app.Slack >= 0 && app.Evidence != placement.NoEvidence })
+	return countIf(r.Applications, func(app placement.ApplicationResult) bool {
+		return app.Slack >= 0 && app.Evidence != placement.NoEvidence
+	})
 }
 
-func slasHeld(_ *placement.Problem, o Outcome) float64 {
-	if o.Simulation == nil {
-		return math.NaN()
-	}
-	held := 0.0
-	for app := range o.Simulation.Applications {
-		if o.verdict(app) == slaHeld {
-			held++
+// verdicts counts the applications that have a verdict in the simulation.
+func verdicts(verdict placement.Verdict) func(*placement.Problem, Outcome) float64 {
+	return func(_ *placement.Problem, o Outcome) (n float64) {
+		if o.Simulation == nil {
+			return math.NaN()
 		}
+		for app := range o.Simulation.Applications {
+			if o.verdict(app) == verdict {
+				n++
+			}
+		}
+		return n
 	}
-	return held
 }
 
-func cost(p *placement.Problem, o Outcome) float64 {
-	priced := p.Options().Electricity != 0
-	for host := range p.Topology().Hosts() {
-		priced = priced || p.Topology().Host(host).Price != 0
-	}
-	if !priced {
+func ifBilled(p *placement.Problem, price topology.Price) float64 {
+	if !p.Billed() {
 		return math.NaN()
 	}
-	return float64(max(o.Evaluated.Rent, o.Bill))
+	return float64(price)
 }
 
 func meanLatency(_ *placement.Problem, o Outcome) (mean float64) {
@@ -79,7 +96,7 @@ func meanHolding(_ *placement.Problem, o Outcome) (mean float64) {
 	for _, app := range o.Evaluated.Applications {
 		mean += milliseconds(app.Breakdown.Holding) / float64(len(o.Evaluated.Applications))
 	}
-	return cmp.Or(mean, math.NaN()) // Most scenarios hold nothing back.
+	return mean
 }
 
 // networkUsage is the data in flight: each stream's bytes per second times the delay of its route.

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -62,7 +63,8 @@ type Outcome struct {
 	Played   []Play
 	Timeline []scenario.Change
 
-	ownClaims bool // whether the placer claims more or fewer SLAs than the model
+	admissions      // with Admit
+	ownClaims  bool // whether the placer claims more or fewer SLAs than the model
 }
 
 func queues(model latency.Model) bool {
@@ -131,27 +133,14 @@ func (o Outcome) status() string {
 	return "placed"
 }
 
-// The verdicts on a simulated SLA.
-const (
-	slaHeld    = "held"
-	slaBroken  = "broken"
-	slaUnknown = "unknown"
-)
-
-// verdict is the worst of an application's simulations, or empty if there was none.
-func (o Outcome) verdict(app int) string {
+// verdict is the worse of those of an application's simulations, or empty if there was none.
+func (o Outcome) verdict(app int) placement.Verdict {
 	if o.Simulation == nil {
 		return ""
 	}
-	verdict := slaHeld
-	for _, run := range []*simulate.Result{o.Simulation, o.RaisedSimulation} {
-		switch {
-		case run == nil || run.Applications[app].Held:
-		case run.Applications[app].Unknown:
-			verdict = slaUnknown
-		default:
-			return slaBroken
-		}
+	verdict := o.Simulation.Applications[app].Verdict
+	if raised := cmp.Or(o.RaisedSimulation, o.Simulation).Applications[app].Verdict; verdict == placement.Held || raised.Violated() {
+		return raised
 	}
 	return verdict
 }

@@ -19,7 +19,10 @@ type Play struct {
 	History *simulate.History
 	Values  map[string]float64 // of the metrics that apply, by name
 
-	_ struct{}
+	admissions // of the applications that arrived
+	// These are the History's, less the arrivals that had no hosts.
+	held float64
+	lost int64
 }
 
 // RushHour is an [Experiment.Timeline] that tries a controller twice. In a play of ten
@@ -52,7 +55,7 @@ func RushHour(p *placement.Problem, start *placement.Result, length time.Duratio
 }
 
 // play runs a placement through the timeline, once with each controller.
-func (e Experiment) play(ctx context.Context, t *Trial, problem *placement.Problem, o *Outcome) {
+func (e Experiment) play(ctx context.Context, t *Trial, problem *placement.Problem, placer Placer, o *Outcome) {
 	o.Timeline = t.Scenario.Timeline
 	if e.Timeline != nil {
 		o.Timeline = e.Timeline(problem, o.Result, e.Play)
@@ -72,10 +75,13 @@ func (e Experiment) play(ctx context.Context, t *Trial, problem *placement.Probl
 			if err != nil {
 				return err
 			}
-			timeline := &simulate.Timeline{Seed: t.Seed, Duration: e.Play, Changes: changes, Controller: c.make(t.Seed)}
+			counter := &arrivalCounter{controller: e.controller(c, problem, placer, t.Seed), before: problem, waiting: []map[string]bool{nil}}
+			timeline := &simulate.Timeline{Seed: t.Seed, Duration: e.Play, Changes: changes, Controller: counter}
 			if played.History, err = simulate.Play(ctx, problem, o.Result.Assignments(), timeline); err != nil {
 				return err
 			}
+			played.admissions = counter.admissions
+			played.held, played.lost = counter.admittedOnly(played.History)
 			played.Values = measure(e.metrics(true), func(m Metric) float64 { return m.OfPlay(played) })
 			o.Notes = append(o.Notes, played.History.Steps[0].Notes...)
 			return nil

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -56,37 +57,22 @@ func (t Trial) remarks() (lines []string) {
 				lines = append(lines, fmt.Sprintf("The timeline left %s down for a time, which no controller can mend: %s.",
 					count(len(down), "application"), firstFew(down)))
 			}
-			if p.Values["unknown_share"] > 0 {
-				lines = append(lines, "Where a path had no event in a step, its SLA counts neither as held nor as broken.")
-			}
 		}
 	}
 	return lines
 }
 
-// evidence names the applications that are down, and those that a placer which
-// simulates has no simulated latency for.
+// evidence names the applications that a placer which simulates has no simulated latency for.
 func (o Outcome) evidence() (lines []string) {
-	if o.Result == nil {
-		return nil
-	}
-	var down []string
 	by := map[placement.Evidence][]string{}
-	for _, app := range o.Result.Applications {
-		if app.Down != "" {
-			down = append(down, app.Name)
-		} else {
-			by[app.Evidence] = append(by[app.Evidence], app.Name)
-		}
+	for _, app := range cmp.Or(o.Result, &placement.Result{}).Applications {
+		by[app.Evidence] = append(by[app.Evidence], app.Name)
 	}
 	if names := by[placement.Estimated]; names != nil && by[placement.Simulated] != nil {
 		lines = append(lines, fmt.Sprintf("%s simulated its claims, but has only an estimate for %s.", o.Placer, firstFew(names)))
 	}
 	if names := by[placement.NoEvidence]; names != nil {
 		lines = append(lines, fmt.Sprintf("%s has no evidence, and so no claim, for %s.", o.Placer, firstFew(names)))
-	}
-	if down != nil {
-		lines = append(lines, fmt.Sprintf("Down under %s, and counted as violations: %s.", o.Placer, firstFew(down)))
 	}
 	return lines
 }

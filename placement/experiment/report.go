@@ -70,10 +70,12 @@ func (r *Report) Metrics(ofPlays bool) []Metric { return r.shown(inFigure, ofPla
 // shown returns the metrics for one output that have a value in some trial.
 func (r *Report) shown(in where, ofPlays bool) (shown []Metric) {
 	for _, m := range r.experiment.metrics(ofPlays) {
-		playHasIt := func(p Play) bool { _, ok := p.Values[m.Name]; return ok }
-		hasIt := func(o Outcome) bool { _, ok := o.Values[m.Name]; return ok }
-		if ofPlays {
-			hasIt = func(o Outcome) bool { return slices.ContainsFunc(o.Played, playHasIt) }
+		isIn := func(values map[string]float64) bool {
+			v, ok := values[m.Name]
+			return ok && (m.shown&unlessZero == 0 || m.cell(&Estimate{Mean: v}, "") != m.cell(&Estimate{}, ""))
+		}
+		hasIt := func(o Outcome) bool {
+			return !ofPlays && isIn(o.Values) || ofPlays && slices.ContainsFunc(o.Played, func(p Play) bool { return isIn(p.Values) })
 		}
 		if m.shown&in != 0 && r.someOutcome(hasIt) {
 			shown = append(shown, m)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/online"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/placement/simulate"
 )
@@ -44,7 +45,8 @@ func (e Experiment) run(ctx context.Context, t *Trial, at point) (err error) {
 
 // try fills in one placer's outcome.
 func (e Experiment) try(ctx context.Context, t *Trial, problem *placement.Problem, placer Placer, o *Outcome) (err error) {
-	if err := e.place(ctx, problem, placer, t.Seed, o); err != nil {
+	placer.Timeout = cmp.Or(e.Timeout, placer.Timeout)
+	if problem, err = e.place(ctx, problem, placer, t.Seed, o); err != nil {
 		return err
 	}
 	if o.Evaluated, err = placement.Evaluate(problem, o.Result.Assignments()); err != nil {
@@ -58,7 +60,7 @@ func (e Experiment) try(ctx context.Context, t *Trial, problem *placement.Proble
 		}
 	}
 	if e.Play > 0 {
-		e.play(ctx, t, problem, o)
+		e.play(ctx, t, problem, placer, o)
 	}
 	o.Notes = distinct(o.Notes)
 	return e.guarded("a metric of "+o.Placer, func() error {
@@ -67,16 +69,25 @@ func (e Experiment) try(ctx context.Context, t *Trial, problem *placement.Proble
 	})
 }
 
-func (e Experiment) place(ctx context.Context, problem *placement.Problem, placer Placer, seed uint64, o *Outcome) error {
-	limited, timeout := ctx, cmp.Or(e.Timeout, placer.Timeout)
-	if timeout > 0 {
+// place returns the problem that was placed, which lacks the applications that were rejected.
+func (e Experiment) place(ctx context.Context, problem *placement.Problem, placer Placer, seed uint64, o *Outcome) (*placement.Problem, error) {
+	limited := ctx
+	if placer.Timeout > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, timeout)
+		limited, cancel = context.WithTimeout(ctx, placer.Timeout)
 		defer cancel()
 	}
 	start := time.Now()
 	err := e.guarded(placer.Name, func() (err error) {
 		made := placer.New(seed)
+		if e.Admit {
+			system, err := online.New(limited, problem, made, &online.Options{KeepSLAs: e.KeepSLAs})
+			if err == nil {
+				problem, o.admissions = system.State().Problem(), admissions{system.Totals().Admitted, system.Totals().Rejected}
+				o.Result, err = system.State().Result()
+			}
+			return err
+		}
 		if bounder, ok := made.(Bounder); ok {
 			made = bounded{bounder, o}
 		}
@@ -89,11 +100,11 @@ func (e Experiment) place(ctx context.Context, problem *placement.Problem, place
 	case ctx.Err() != nil:
 		o.Stopped = "interrupt"
 	case errors.Is(err, stop):
-		return reworded{fmt.Sprintf("no placement within the timeout of %v", timeout), err}
+		err = reworded{fmt.Sprintf("no placement within the timeout of %v", placer.Timeout), err}
 	default:
 		o.Stopped = "timeout"
 	}
-	return err
+	return problem, err
 }
 
 // bounded is a placer that keeps a Bounder's bound in an outcome.

@@ -35,7 +35,7 @@ func (d drawer) latency() figure.Figure {
 
 // boxes draws a box plot for each placer, of the values of all applications, and a line at each limit.
 func (d drawer) boxes(title, yLabel string, limits []float64, of func(placement.ApplicationResult) []float64) figure.Figure {
-	p, fig, column := d.byPlacer(title+": least, quartiles and most", yLabel)
+	p, fig := d.byPlacer(title+": least, quartiles and most", yLabel)
 	values := make([][]float64, len(d.placed))
 	for i, o := range d.placed {
 		for _, app := range o.Evaluated.Applications {
@@ -47,7 +47,7 @@ func (d drawer) boxes(title, yLabel string, limits []float64, of func(placement.
 		for k, v := range positions {
 			positions[k] = y(v)
 		}
-		box, err := plotter.NewBoxPlot(0.6*column, float64(i), plotter.Values(positions))
+		box, err := plotter.NewBoxPlot(barWidth, float64(i), plotter.Values(positions))
 		if err != nil {
 			continue // There is no value.
 		}

@@ -122,7 +122,7 @@ func (m networkMap) drawHosts(c draw.Canvas) {
 	for i, h := range m.Network.Hosts {
 		at := point(m.At[h.Switch]).Add(vg.Point{X: 2.4 * m.unit * drawn[h.Switch]})
 		drawn[h.Switch]++
-		c.DrawGlyphNoClip(host(figure.Color(m.kinds.of[i]), m.unit, m.result.Hosts[i].Utilization), at)
+		c.DrawGlyphNoClip(host(figure.Color(m.kinds.of[h.Name]), m.unit, m.result.Hosts[i].Utilization), at)
 		if hasSink[h.Name] {
 			c.DrawGlyphNoClip(sink(m.unit), at)
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -17,14 +18,17 @@ import (
 )
 
 func TestRareNamesShareAGroup(t *testing.T) {
-	for _, c := range []struct {
-		items string
-		want  grouping
-	}{
-		{"12 8 16 8", grouping{[]string{"8", "12", "16"}, []int{1, 0, 2, 0}}},
-		{"f a b c e d f", grouping{[]string{"f", "a", "b", "c", "others"}, []int{0, 1, 2, 3, 4, 4, 0}}},
-	} {
-		if diff := cmp.Diff(c.want, group(strings.Fields(c.items)), cmp.AllowUnexported(grouping{})); diff != "" {
+	for labels, want := range map[string]string{"12 8 16 8": "12 8 16 8 in 8 12 16", "f a b c e d f": "f a b c others others f in f a b c others"} {
+		labelOf := map[string]string{}
+		for i, label := range strings.Fields(labels) {
+			labelOf[strconv.Itoa(i)] = label
+		}
+		var got []string
+		g := group(labelOf)
+		for i := range len(labelOf) {
+			got = append(got, g.names[g.of[strconv.Itoa(i)]])
+		}
+		if diff := cmp.Diff(strings.Fields(want), append(append(got, "in"), g.names...)); diff != "" {
 			t.Error(diff)
 		}
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/edgesched/edgesched/placement/experiment/figure"
 )
 
+const barWidth = 50 // points, of the 80 or more that a placer has
+
 var shapes = [...]draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}}
 
 // marker returns that of the i-th series, which may have a color of the user's.
@@ -40,16 +42,16 @@ func dashed(l *plotter.Line) *plotter.Line {
 	return l
 }
 
-// byPlacer returns a figure with a column for each placer, at x = 0, 1, 2, …, and the width of a column.
-func (d drawer) byPlacer(title, yLabel string) (p *plot.Plot, fig figure.Figure, column vg.Length) {
-	p = figure.New(title, "Placer", yLabel)
+// byPlacer returns a figure with a column for each placer, at x = 0, 1, 2, ….
+func (d drawer) byPlacer(title, yLabel string) (*plot.Plot, figure.Figure) {
+	p := figure.New(title, "Placer", yLabel)
 	var ticks plot.ConstantTicks
 	for i, o := range d.placed {
 		ticks = append(ticks, plot.Tick{Value: float64(i), Label: figure.Label(o.Placer)})
 	}
 	p.X.Min, p.X.Max, p.X.Tick.Marker = -0.5, float64(len(ticks))-0.5, ticks
 	p.Add(figure.Grid())
-	return p, figure.Figure{Width: max(640, 80*vg.Length(len(ticks))), Panels: figure.Row(p)}, 70
+	return p, figure.Figure{Width: max(640, 80*vg.Length(len(ticks))), Panels: figure.Row(p)}
 }
 
 // logScale gives an axis ticks at 1, 2 and 5 times the powers of ten that span some values, and
