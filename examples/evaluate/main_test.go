@@ -222,8 +222,8 @@ func TestAPlacementFileIsARequest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := ask(t, file.String()+line("pole", "pole")+"\n"+strings.Replace(file.String(), `"version": 1`, `"version": 2`, 1))
-	if got[0].Error != "" || !cmp.Equal(got[0].score, got[1].score) || !strings.Contains(got[2].Error, "format version 2") {
+	got := ask(t, file.String()+line("pole", "pole")+"\n"+strings.Replace(file.String(), `"version": 1`, `"version": 3`, 1))
+	if got[0].Error != "" || !cmp.Equal(got[0].score, got[1].score, cmp.AllowUnexported(application{})) || !strings.Contains(got[2].Error, "version 3") {
 		t.Errorf("got %+v", got)
 	}
 }

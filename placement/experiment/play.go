@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,8 +34,8 @@ type Play struct {
 func RushHour(p *placement.Problem, start *placement.Result, length time.Duration) []scenario.Change {
 	tenth := length / 10
 	changes := []scenario.Change{
-		{At: tenth, Action: scenario.ScaleRates, Factor: 1.3},
-		{At: 4 * tenth, Action: scenario.ScaleRates, Factor: 1},
+		{At: tenth, Change: placement.ScaleRates("", 1.3)},
+		{At: 4 * tenth, Change: placement.ScaleRates("", 1)},
 	}
 	pinned := map[string]bool{}
 	for _, pin := range placement.NewState(p).Assignments() {
@@ -50,8 +51,8 @@ func RushHour(p *placement.Problem, start *placement.Result, length time.Duratio
 		return changes
 	}
 	return append(changes,
-		scenario.Change{At: 6 * tenth, Action: scenario.Fail, Host: busiest.Name},
-		scenario.Change{At: 8 * tenth, Action: scenario.Restore, Host: busiest.Name})
+		scenario.Change{At: 6 * tenth, Change: placement.FailHost(busiest.Name)},
+		scenario.Change{At: 8 * tenth, Change: placement.RestoreHost(busiest.Name)})
 }
 
 // play runs a placement through the timeline, once with each controller.
@@ -68,13 +69,10 @@ func (e Experiment) play(ctx context.Context, t *Trial, problem *placement.Probl
 		o.Notes = append(o.Notes, fmt.Sprintf("the play ends at %v, and leaves out the timeline's last %s", e.Play, count(late, "change")))
 	}
 
+	changes := e.changes(t.Scenario, problem, o.Timeline)
 	for _, c := range e.Controllers {
 		played := Play{Controller: c.Name}
-		err := e.guarded("the play of "+o.Placer+" with "+c.Name, func() error {
-			changes, err := (&scenario.Scenario{Timeline: o.Timeline}).Changes()
-			if err != nil {
-				return err
-			}
+		err := e.guarded("the play of "+o.Placer+" with "+c.Name, func() (err error) {
 			counter := &arrivalCounter{controller: e.controller(c, problem, placer, t.Seed), before: problem, waiting: []map[string]bool{nil}}
 			timeline := &simulate.Timeline{Seed: t.Seed, Duration: e.Play, Changes: changes, Controller: counter}
 			if played.History, err = simulate.Play(ctx, problem, o.Result.Assignments(), timeline); err != nil {
@@ -91,6 +89,29 @@ func (e Experiment) play(ctx context.Context, t *Trial, problem *placement.Probl
 		}
 		o.Played = append(o.Played, played)
 	}
+}
+
+// changes returns a timeline as the simulator takes it, less what concerns an application that
+// was rejected at the start and has not been deployed again.
+func (e Experiment) changes(s *scenario.Scenario, admitted *placement.Problem, timeline []scenario.Change) map[time.Duration][]placement.Change {
+	rejected := map[string]bool{}
+	for _, app := range s.Applications {
+		_, runs := admitted.FindApplication(app.Name)
+		rejected[app.Name] = !runs
+	}
+	changes := map[time.Duration][]placement.Change{}
+	for _, c := range slices.SortedStableFunc(slices.Values(timeline), func(a, b scenario.Change) int { return cmp.Compare(a.At, b.At) }) {
+		if !rejected[c.Application] {
+			changes[c.At] = append(changes[c.At], c.Change)
+		}
+		if c.Deployed != nil {
+			delete(rejected, c.Deployed.Name)
+			if soon := c.At + time.Millisecond; soon < e.Play {
+				changes[soon] = nil // A step ends there, so that the controller sees the arrival at once.
+			}
+		}
+	}
+	return changes
 }
 
 // down names the applications that could not run, wherever they were placed, in some step.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -62,10 +63,23 @@ func Generate(options *GenerateOptions) (*Scenario, error) {
 		generate = generateTown
 	}
 	s, err := generate(o, rng)
-	if err == nil && o.Day > 0 {
+	if err != nil {
+		return nil, err
+	}
+	if o.Day > 0 {
 		s.Timeline = day(s, o.Day, rng)
 	}
-	return s, err
+	if o.Arrivals > 0 || o.Roaming > 0 {
+		top, err := topology.New(s.Network)
+		if err != nil {
+			return nil, err
+		}
+		for _, app := range s.Applications {
+			s.Timeline = append(s.Timeline, user(top, app, o, rng)...)
+		}
+	}
+	slices.SortStableFunc(s.Timeline, func(a, b Change) int { return cmp.Compare(a.At, b.At) })
+	return s, nil
 }
 
 func generatePaper(o GenerateOptions, rng *rand.Rand) (*Scenario, error) {

@@ -28,7 +28,7 @@ func TestTownSizesFollowEachOther(t *testing.T) {
 	} {
 		c.options.Town = true
 		s, _ := generate(t, c.options)
-		if got := [3]int{len(s.Network.Switches), len(s.Network.Hosts), len(s.Applications)}; got != c.want || s.Latency != (latency.Queueing{}) {
+		if got := [3]int{len(s.Network.Switches), len(s.Network.Hosts), len(s.Applications)}; got != c.want || s.Latency != nil {
 			t.Errorf("%+v gave %v under %T, want %v", c.options, got, s.Latency, c.want)
 		}
 	}

@@ -2,7 +2,20 @@
 // the Internet Topology Zoo, NetworkX and yEd write it.
 //
 // Few files say all that a network needs. What is lacking is filled in from the
-// [Options] and reported in [Network.Notes]. docs/formats.md has the details.
+// [Options] and reported in [Network.Notes]. docs/formats.md lists the attributes.
+//
+//   - Attributes are found by attr.name, in any letter case. Of two that differ only
+//     in case, the one in lower case is read. A key's default applies, and an empty
+//     value or NaN counts as absent.
+//   - Latitude may be called lat, and longitude lon, lng or long. If no node has them,
+//     x and y are read, or yEd's drawing, turned upright.
+//   - A node with no position and one neighbor lies at that neighbor, so their link
+//     has no delay, unless [Options.DefaultDelay] is given.
+//   - Two opposite directed edges make one link, with both bandwidths and the larger
+//     delay. A single one is used both ways, and one from a node to itself is left out.
+//   - Parallel links and disconnected parts are kept. Hyperedges, nested graphs and a
+//     second graph are refused.
+//   - An encoding that the XML declaration names, such as ISO-8859-1, works.
 package graphml
 
 import (
@@ -23,9 +36,11 @@ type Options struct {
 	DefaultDelay time.Duration
 	// DefaultBandwidth is for a link with no bandwidth. Zero means 100 Mbit/s.
 	DefaultBandwidth topology.BitRate
-	// DelayUnit is what a delay of 1, with no unit, means. Zero means 1 ms.
+	// DelayUnit is what a delay of 1, with no unit, means. Zero means 1 ms, and
+	// that a bare delay of 10,000 or more is refused.
 	DelayUnit time.Duration
-	// BandwidthUnit is what a bandwidth of 1 means. Zero means 1 Mbit/s.
+	// BandwidthUnit is what a bandwidth of 1 means. Zero means 1 Mbit/s, and
+	// that a bare bandwidth of a million or more is refused.
 	BandwidthUnit topology.BitRate
 	// DelayAttribute and BandwidthAttribute name the attributes to read in place
 	// of the usual ones, such as YAFS's "PR" and "BW". Some edge must have them.

@@ -74,7 +74,9 @@ func Read(path string, model latency.Model) (*scenario.Scenario, error) {
 func Logs(s *scenario.Scenario) (paths []string) {
 	apps := slices.Clone(s.Applications)
 	for _, change := range s.Timeline {
-		apps = append(apps, change.Deployed)
+		if change.Deployed != nil {
+			apps = append(apps, *change.Deployed)
+		}
 	}
 	for _, app := range apps {
 		for _, source := range app.Sources {
