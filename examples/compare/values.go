@@ -2,13 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/placement/experiment"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -24,16 +23,12 @@ func one[T any](into *T, parse func(string) (T, error)) func(string) error {
 func list[T any](into *[]T, parse func(string) (T, error)) func(string) error {
 	return func(text string) error {
 		*into = nil
-		seen := map[string]bool{}
 		for item := range strings.SplitSeq(text, ",") {
 			value, err := parse(strings.TrimSpace(item))
 			if err != nil {
 				return err
 			}
-			if seen[fmt.Sprint(value)] {
-				return fmt.Errorf("%s is given twice", item)
-			}
-			*into, seen[fmt.Sprint(value)] = append(*into, value), true
+			*into = append(*into, value)
 		}
 		return nil
 	}
@@ -50,14 +45,12 @@ func oneOf(words ...string) func(string) (string, error) {
 	}
 }
 
-func path(text string) (string, error) {
-	if text == "" {
-		return "", errors.New("want a path")
-	}
-	if strings.HasPrefix(text, "-") {
-		return "", errors.New("want a path; start it with ./ if it really begins with a hyphen")
-	}
-	return text, nil
+// The experiment checks these names.
+func controller(name string) (experiment.Controller, error) {
+	return experiment.Controller{Name: name}, nil
+}
+func metric(name string) (experiment.Metric, error) {
+	return experiment.Metric{Name: strings.ToLower(name)}, nil
 }
 
 func count(text string) (int, error) {
@@ -70,8 +63,8 @@ func count(text string) (int, error) {
 
 func share(text string) (float64, error) {
 	v, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(v) || v <= 0 || v > 1 {
-		return 0, errors.New("want shares above 0 and up to 1, such as 0.3,0.5")
+	if err != nil || !(v > 0) {
+		return 0, errors.New("want shares above 0, such as 0.3,0.5")
 	}
 	return v, nil
 }

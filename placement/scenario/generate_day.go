@@ -1,9 +1,7 @@
 package scenario
 
 import (
-	"cmp"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/placement"
@@ -33,7 +31,6 @@ func day(s *Scenario, length time.Duration, rng *rand.Rand) (timeline []Change) 
 		start, outage := 60+rng.IntN(19*60), 60+rng.IntN(2*60)
 		timeline = append(timeline, Change{minute(start), placement.FailHost(host)}, Change{minute(start + outage), placement.RestoreHost(host)})
 	}
-	slices.SortStableFunc(timeline, func(a, b Change) int { return cmp.Compare(a.At, b.At) })
 	return timeline
 }
 

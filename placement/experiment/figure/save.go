@@ -2,6 +2,7 @@ package figure
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"image/color"
 	"os"
@@ -15,6 +16,8 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/edgesched/edgesched/internal/atomicfile"
 )
 
 // Figure is a page of plots.
@@ -48,13 +51,7 @@ func (f Figure) Save(path string) error {
 	if len(f.Panels) == 0 || slices.ContainsFunc(f.Panels, func(row []*plot.Plot) bool { return len(row) == 0 || len(row) != len(f.Panels[0]) }) {
 		return fmt.Errorf("draw %s: a figure needs panels, in rows of equal length", path)
 	}
-	if f.Width == 0 {
-		f.Width = 640
-	}
-	if f.Height == 0 {
-		f.Height = 360
-	}
-	canvas, err := newCanvas(path, f.Width, f.Height)
+	canvas, err := newCanvas(path, cmp.Or(f.Width, 640), cmp.Or(f.Height, 360))
 	if err != nil {
 		return err
 	}
@@ -84,7 +81,7 @@ func (f Figure) Save(path string) error {
 		// Few readers have Liberation Sans. Arial has the same metrics.
 		content = bytes.ReplaceAll(content, []byte("font-family:Liberation Sans;"), []byte("font-family:Liberation Sans,Arial,sans-serif;"))
 	}
-	return os.WriteFile(path, content, 0o666)
+	return atomicfile.Write(path, content)
 }
 
 // CheckPath returns the error that [Figure.Save] would for a path of no known format,
