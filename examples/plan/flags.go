@@ -28,6 +28,7 @@ type config struct {
 	scenario                          scenariofile.Flags
 	placer                            placement.Placer // nil means verified
 	seed                              uint64
+	effort                            float64
 
 	outFile, reportFile string
 	json, printExample  bool
@@ -43,6 +44,8 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 		return err
 	})
 	f.Uint64Var(&c.seed, "seed", 1, "`N` seeds the placer and the simulations")
+	f.Float64Var(&c.effort, "effort", 1, "simulate up to `N` times as long while a verdict is in doubt")
+	f.BoolVar(&c.scenario.Options.SurviveHost, "survive", false, "keep every SLA after the loss of any one host, and buy the spares for that")
 	f.Func("check", "judge the placement saved in `FILE`, and move nothing", cli.Path(&c.checkFile))
 	f.Func("from", "re-place with few moves from the placement saved in `FILE`", cli.Path(&c.fromFile))
 	f.Func("o", "save the placement in `FILE`", cli.Path(&c.outFile))
@@ -73,6 +76,8 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 
 func (c *config) checkCombination() error {
 	switch {
+	case !(c.effort > 0 && c.effort <= 1e6):
+		return errors.New("-effort must be above 0, and at most a million")
 	case c.checkFile != "" && c.fromFile != "":
 		return errors.New("give -check to judge a placement or -from to change it, not both")
 	case c.checkFile != "" && c.outFile != "":

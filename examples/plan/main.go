@@ -78,7 +78,7 @@ func (c *config) plan(ctx context.Context, stderr io.Writer) (*plan.Plan, error)
 	}
 	progress, stop := showProgress(stderr)
 	defer stop()
-	options := &plan.Options{Seed: c.seed, Placer: c.placer, Progress: progress}
+	options := &plan.Options{Seed: c.seed, Placer: c.placer, Effort: c.effort, Alternatives: c.reportFile != "", Progress: progress}
 	var made *plan.Plan
 	switch {
 	case c.checkFile != "":
