@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,6 +36,7 @@ func town(t *testing.T, apps int) *plan.Plan {
 	p := small()
 	p.Network, p.Applications, p.Notes = s.Network, nil, []string{markup}
 	p.Network.Hosts[0].Name = markup
+	p.MoreLoad, p.Surviving = &plan.Alternative{Holds: true, Bill: p.Bill}, &plan.Alternative{}
 	for i, declared := range s.Applications {
 		app, host := small().Applications[0], p.Network.Hosts[i].Name
 		app.Name, app.Sources, app.Assignments[0].Host = declared.Name, []string{declared.Sources[0].Switch}, host
@@ -100,16 +100,19 @@ func TestThePageReadsOnAPhoneAndOnADesk(t *testing.T) {
 	_, text, _ := strings.Cut(string(dom), "<pre>")
 	text, _, _ = strings.Cut(text, "</pre>")
 	var views []struct {
-		Page          int `json:",string"`
-		Labels        int
-		Faults, Names []string
+		Page   int `json:",string"`
+		Labels int
+		Faults []string
+		Text   string
 	}
 	if err := json.Unmarshal([]byte(html.UnescapeString(text)), &views); err != nil || len(views) != 6 {
 		t.Fatalf("got %d views and the error %v from %s", len(views), err, dom)
 	}
 	for _, view := range views {
-		if len(view.Faults) > 0 || len(view.Names) != view.Page || !slices.Contains(view.Names, markup) || view.Labels < min(view.Page, 50) {
-			t.Errorf("%d applications have %d bars and %d names on the map; faults: %q", view.Page, len(view.Names), view.Labels, view.Faults)
+		// The first application has a row of its own. The others are alike, and are listed under theirs.
+		listed := 1 + strings.Count(view.Text, ": latency ")
+		if len(view.Faults) > 0 || listed != view.Page || !strings.Contains(view.Text, markup) || view.Labels < min(view.Page, 50) {
+			t.Errorf("of %d applications, %d are listed, with %d names on the map; faults: %q", view.Page, listed, view.Labels, view.Faults)
 		}
 	}
 }

@@ -9,12 +9,14 @@ import (
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/plan"
 	"github.com/edgesched/edgesched/placement/plan/report"
+	"github.com/edgesched/edgesched/topology"
 )
 
 // small stands for what [plan.Make] returns.
 func small() *plan.Plan {
 	const ms = time.Millisecond
 	return &plan.Plan{
+		Network: topology.Spec{Hosts: []topology.Host{{Name: "box", Cores: 4, Memory: 8e9, Price: 0.1}}},
 		Applications: []plan.Application{{
 			Name: "cam", SLA: 30 * ms, Percentile: 99, Verdict: plan.Held, Latency: 15 * ms, Simulated: true,
 			Breakdown:   placement.Breakdown{Processing: 10 * ms, Waiting: 5 * ms},
@@ -25,7 +27,7 @@ func small() *plan.Plan {
 			Assignments: []placement.Assignment{{Application: "door", Operator: "ring", Host: "box"}},
 			Advice:      []plan.Advice{{Change: "add a host at pole", Latency: 20 * ms, Moves: 1, Power: 12, Cost: 0.1}},
 		}},
-		Hosts:    []plan.Host{{Name: "box"}},
+		Hosts:    []plan.Host{{Name: "box", Utilization: 0.5, Memory: 2e9}},
 		Failures: []plan.Failure{{Kind: placement.HostQueue, Name: "box", Breaks: []string{"cam", "door"}, Moves: 2, Simulated: true}},
 		Bill:     plan.Bill{Kinds: []plan.Kind{{Name: "small", Hosts: []string{"box"}, Power: 20, Rent: 0.1}}, Power: 20, Rent: 0.1},
 	}
@@ -36,32 +38,37 @@ func Example() {
 		log.Fatal(err)
 	}
 	// Output:
-	// Latency and headroom (simulated)
-	//   application  verdict  latency  SLA        headroom  what gives way
-	//   door         missed   endless  1000 ms    –
-	//   cam          held     15 ms    30 ms p99  25%       operator cam/detect, by +27%
+	// Applications (simulated; the worst case of those that are alike)
+	//   application  verdict  latency  SLA                      headroom  what gives way
+	//   door         missed   endless  1000 ms on average       –
+	//     door runs ring on box.
+	//   cam          held     15 ms    30 ms for 99% of events  25%       operator cam/detect, at +27%
+	//     cam runs detect on box.
+	//     Its 15 ms are processing 10 ms, waiting 5 ms.
 	//
-	// Where the time goes (estimated means; waiting is the rest of the latency)
-	//   application  propagation  transfer  processing  waiting  holding  runs
-	//   door         –            –         –           –        –        ring on box
-	//   cam          0 ms         0 ms      10 ms       5 ms     0 ms     detect on box
+	// Use of hosts (estimated)
+	//   host  busy  processors in use  memory in use
+	//   box   50%   2.00 of 4 cores    2 GB of 8 GB
 	//
-	// Failures
-	//   if this fails  re-placing mends it  figures    it breaks
-	//   host box       yes, in 2 moves      simulated  cam, door
+	// If one host fails (simulated)
+	//   host  it breaks  and then
+	//   box   cam, door  mended by moving work, with nothing more to buy
 	//
-	// Hosts to buy or switch on (estimated)
-	//   kind   hosts  power  a month  names
-	//   small  1      20 W   73.00    box
-	//   total         20 W   73.00
+	// What to buy or switch on, and its rent a month
+	//   1 × small  73.00  box
 	//
-	// What would mend it (each change simulated on its own)
-	//   door: link pole → hub is overloaded
-	//     add a host at pole (20 ms, 1 move, +12 W, +73.00 a month)
+	// The bill for a month (estimated)
+	//   rent                  73.00
+	//   electricity for 20 W  no price given
+	//   fees for traffic      0.00
+	//   total                 73.00
 	//
-	// 1 of 2 SLAs is not kept: door.
+	// What is wrong, and what would mend it (each change simulated on its own)
+	//   door (missed): link pole → hub is overloaded
+	//     add a host at pole (20 ms, 1 move, +12.0 W, +73.00 a month)
+	//
+	// The SLA of door is not kept.
 	//   Simulated at the declared load, with no margin.
-	//   25% headroom for cam, the tightest.
-	//   1 of 1 failure would break an application; re-placing mends 1.
-	//   1 host, 20 W for 73.00 a month (estimated).
+	//   73.00 a month for 1 host, 20 W (estimated).
+	//   Warning: 1 of 1 host failure would break an application; moving work mends 1.
 }

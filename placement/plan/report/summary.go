@@ -1,144 +1,117 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/plan"
+	"github.com/edgesched/edgesched/topology"
 )
 
-// A summary is a plan as the text and the page both tell it: the worst news first.
+// A summary is a plan in words. The text and the page only lay it out.
 type summary struct {
-	*plan.Plan
 	Verdict, Basis string
+	Kept           bool
 	Facts          []fact
-	// Ranked are the applications that do not keep their SLA, which are also Unkept,
-	// and then the others by rising headroom.
-	Ranked, Unkept []plan.Application
-	// Harmful are the failures that break something: first those that cannot be mended.
-	Harmful   []plan.Failure
-	Harmless  []string
-	BillLines []billLine // the last is the total
+
+	Purchases, Bill, Alternatives, Advice, Applications, Settings table
+	Hosts, Links, HostFailures, LinkFailures, Moves, Notes        table
+
+	plan    *plan.Plan
+	network map[string]topology.Host
 }
 
-type fact struct{ Figure, Meaning string }
+// A fact goes with the verdict.
+type fact struct {
+	Figure, Meaning string
+	Warning         bool
+}
 
-type billLine struct{ Item, Count, Power, Monthly, Names string }
+// A table is one part of a summary, already in words. One without rows is left out.
+type table struct {
+	Title   string
+	Columns []string // their headings, if they have any
+	Rows    []row
+	// Brief, unless 0, says that the rows go from worst to best, and that a terminal needs only so many.
+	Brief int
+}
+
+type row struct {
+	Cells   []string
+	Notes   []string // lines below the cells
+	Warning bool
+	Bar     []barPart // on the page only
+	Details []string  // on the page only, when the reader opens them
+}
+
+func (t *table) add(cells ...string) { t.Rows = append(t.Rows, row{Cells: cells}) }
+
+// A barPart is the share of some limit, such as an SLA, that one cause takes.
+type barPart struct {
+	Cause string
+	Share float64
+}
 
 func summarize(p *plan.Plan) *summary {
-	s := &summary{Plan: p, BillLines: billLines(p)}
-	var held []plan.Application
-	for _, app := range p.Applications {
-		if app.Verdict == plan.Held {
-			held = append(held, app)
-		} else {
-			s.Unkept = append(s.Unkept, app)
-		}
+	s := &summary{plan: p, network: map[string]topology.Host{}, Verdict: verdict(p), Kept: p.Kept()}
+	for _, host := range p.Network.Hosts {
+		s.network[host.Name] = host
 	}
-	slices.SortStableFunc(held, func(a, b plan.Application) int { return cmp.Compare(share(a), share(b)) })
-	s.Ranked = slices.Concat(s.Unkept, held)
-	s.Verdict, s.Basis = verdict(p.Applications), "Simulated at the declared load"+withMargin(p.Margin)+"."
-
-	if len(held) > 0 {
-		s.Facts = append(s.Facts, fact{headroom(held[0]) + " headroom", "for " + held[0].Name + ", the tightest"})
+	s.Basis = "Simulated at the declared load, with no margin."
+	if m := p.Margin; m != (placement.Margin{}) {
+		s.Basis = fmt.Sprintf("Simulated at the declared load, and with rates %s and work %s higher.", percent(m.Rate), percent(m.Work))
 	}
-	unmended := s.sortFailures()
-	s.Facts = append(s.Facts, fact{
-		fmt.Sprintf("%d of %s", len(s.Harmful), count(len(p.Failures), "failure")),
-		fmt.Sprintf("would break an application; re-placing mends %d", len(s.Harmful)-unmended),
-	})
-	cost := fact{count(len(p.Hosts), "host") + ", " + watts(p.Bill.Power), "(estimated)"}
-	if p.Bill.Cost() > 0 {
-		cost.Meaning = "for " + monthly(p.Bill.Cost()) + " a month (estimated)"
+	s.addBill()
+	s.addApplications()
+	s.HostFailures, s.LinkFailures = s.failures(placement.HostQueue), s.failures(placement.LaneQueue)
+	s.addAlternatives()
+	s.addUse()
+	s.Moves = table{Title: "Moves from the saved placement", Columns: []string{"operator", "from", "to"}}
+	for _, move := range p.Moves {
+		s.Moves.add(move.Application+"/"+move.Operator, move.From, move.To)
 	}
-	s.Facts = append(s.Facts, cost)
+	s.Notes = table{Title: "Assumptions", Rows: each(p.Notes, func(note string) row { return row{Cells: []string{note}} })}
 	return s
 }
 
-// share is an application's headroom, or 0 if it has none.
-func share(app plan.Application) float64 { return cmp.Or(app.Headroom, &plan.Headroom{}).Share }
+// Warns reports whether anything on the page's first screen is a warning.
+func (s *summary) Warns() bool {
+	return slices.ContainsFunc(s.Facts, func(f fact) bool { return f.Warning }) ||
+		slices.ContainsFunc(s.Alternatives.Rows, func(r row) bool { return r.Warning })
+}
 
-// verdict tells an SLA that is broken from one of which that is not known.
-func verdict(apps []plan.Application) string {
-	var broken, unknown []string
+func verdict(p *plan.Plan) string {
+	apps, slas := p.Applications, 0
 	for _, app := range apps {
-		if app.Verdict == plan.Unknown {
-			unknown = append(unknown, app.Name)
-		} else if app.Verdict != plan.Held {
-			broken = append(broken, app.Name)
-		}
+		slas += max(1, len(app.SLAs))
 	}
+	broken := filter(apps, func(app plan.Application) bool { return app.Verdict.Violated() })
+	unknown := filter(apps, func(app plan.Application) bool { return app.Verdict == plan.Unknown })
+	holds := fmt.Sprintf("All %d SLAs hold", slas)
 	switch {
-	case len(apps) == 0:
+	case slas == 0:
 		return "There is no application to place."
 	case len(broken)+len(unknown) > 0:
 		return strings.TrimSpace(someSLAs(broken, len(apps), "not kept") + " " + someSLAs(unknown, len(apps), "not known to hold"))
-	case len(apps) == 1:
-		return "The SLA holds."
+	case slas == 1:
+		holds = "The SLA holds"
 	}
-	return fmt.Sprintf("All %d SLAs hold.", len(apps))
+	fatal := filter(p.Failures, func(f plan.Failure) bool { return f.Kind == placement.HostQueue && !f.Survived() })
+	if p.SurviveHost && len(fatal) > 0 {
+		return fmt.Sprintf("%s, but not after every loss of a host: %s.", holds, list(2, each(fatal, failureName)))
+	}
+	return holds + "."
 }
 
-// someSLAs says what the SLAs of the named applications are, or nothing if there are none.
-func someSLAs(names []string, all int, are string) string {
+// someSLAs says what the SLAs of some applications are, or nothing if there are none.
+func someSLAs(apps []plan.Application, all int, are string) string {
 	switch {
-	case len(names) == 0:
+	case len(apps) == 0:
 		return ""
-	case all == 1:
-		return fmt.Sprintf("The SLA of %s is %s.", names[0], are)
-	case len(names) == 1:
-		return fmt.Sprintf("1 of %d SLAs is %s: %s.", all, are, names[0])
+	case len(apps) == 1:
+		return fmt.Sprintf("The SLA of %s is %s.", apps[0].Name, are)
 	}
-	return fmt.Sprintf("%d of %d SLAs are %s: %s.", len(names), all, are, list(3, names))
-}
-
-func withMargin(m placement.Margin) string {
-	if m == (placement.Margin{}) {
-		return ", with no margin"
-	}
-	return fmt.Sprintf(", and with rates %s and work %s higher", percent(m.Rate), percent(m.Work))
-}
-
-func (s *summary) sortFailures() (unmended int) {
-	for _, f := range s.Failures {
-		if len(f.Breaks) == 0 {
-			s.Harmless = append(s.Harmless, fmt.Sprintf("%s %s (%s)", f.Kind, f.Name, basis(f.Simulated)))
-			continue
-		}
-		s.Harmful = append(s.Harmful, f)
-		if !f.Mended() {
-			unmended++
-		}
-	}
-	slices.SortStableFunc(s.Harmful, func(a, b plan.Failure) int {
-		return cmp.Or(len(b.Unmended)-len(a.Unmended), len(b.Breaks)-len(a.Breaks))
-	})
-	return unmended
-}
-
-func billLines(p *plan.Plan) (lines []billLine) {
-	b := p.Bill
-	for _, kind := range b.Kinds {
-		lines = append(lines, billLine{cmp.Or(kind.Name, "hosts of no kind"), strconv.Itoa(len(kind.Hosts)), watts(kind.Power), monthly(kind.Rent), list(len(kind.Hosts), kind.Hosts)})
-	}
-	if b.IdlePower > 0 {
-		lines = append(lines, billLine{Item: "idle hosts, left on", Count: strconv.Itoa(b.IdleHosts), Power: watts(b.IdlePower)})
-	}
-	if b.LinkPower > 0 {
-		lines = append(lines, billLine{Item: "links", Power: watts(b.LinkPower)})
-	}
-	if b.Electricity > 0 {
-		lines = append(lines, billLine{Item: "electricity", Monthly: monthly(b.Electricity)})
-	}
-	lines = append(lines, billLine{Item: "total", Power: watts(b.Power), Monthly: monthly(b.Cost())})
-	if b.Cost() == 0 { // The scenario states no prices, which does not make it free.
-		for i := range lines {
-			lines[i].Monthly = none
-		}
-	}
-	return lines
+	return fmt.Sprintf("SLAs are %s for %d of %d applications: %s.", are, len(apps), all, list(2, each(apps, applicationName)))
 }

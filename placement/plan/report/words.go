@@ -3,7 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,11 +15,7 @@ import (
 	"github.com/edgesched/edgesched/topology"
 )
 
-const (
-	none          = "–"
-	noAdvice      = "no single change was shown to mend it"
-	hoursPerMonth = 730
-)
+const none = "–"
 
 // causes names what parts returns.
 var causes = [...]string{"propagation", "transfer", "processing", "waiting", "holding"}
@@ -49,9 +45,30 @@ func duration(d time.Duration) string {
 	return number(d.Round(time.Microsecond).Seconds()*1e3) + " ms"
 }
 
-func percent(share float64) string    { return number(tenths(100*share)) + "%" }
-func watts(w power.Watts) string      { return number(tenths(float64(w))) + " W" }
-func monthly(p topology.Price) string { return fmt.Sprintf("%.2f", float64(p)*hoursPerMonth) }
+func percent(share float64) string { return number(tenths(100*share)) + "%" }
+func watts(w power.Watts) string   { return number(tenths(float64(w))) + " W" }
+
+// cents are whole hundredths of the scenario's currency.
+type cents float64
+
+func (c cents) String() string { return fmt.Sprintf("%.2f", float64(c)/100) }
+
+// monthly is for a month of 730 hours. Adding 0 keeps a rounded amount from being "-0.00".
+func monthly(p topology.Price) cents { return cents(math.Round(float64(p)*730*100) + 0) }
+
+// partOf returns text such as "800 MB of 8 GB".
+func partOf(part, whole float64, unit string) string {
+	amount := func(x float64) string {
+		thousands := int(min(math.Log10(max(x, 1))/3, 4))
+		return number(x/math.Pow10(3*thousands)) + " " + []string{"", "k", "M", "G", "T"}[thousands] + unit
+	}
+	return amount(part) + " of " + amount(whole)
+}
+
+var replicaNumber = regexp.MustCompile(`#\d+$`)
+
+// declared returns "detect" for its replica "detect#2".
+func declared(operator string) string { return replicaNumber.ReplaceAllString(operator, "") }
 
 func count(n int, noun string) string {
 	if n != 1 {
@@ -75,16 +92,16 @@ func basis(simulated bool) string {
 	return "estimated"
 }
 
-func sla(app plan.Application) string {
-	if app.Percentile > 0 {
-		return fmt.Sprintf("%s p%g", duration(app.SLA), app.Percentile)
+func sla(limit time.Duration, percentile float64) string {
+	if percentile > 0 {
+		return fmt.Sprintf("%s for %g%% of events", duration(limit), percentile)
 	}
-	return duration(app.SLA)
+	return duration(limit) + " on average"
 }
 
 func latencyOf(app plan.Application) string {
 	switch {
-	case app.Verdict == plan.Down:
+	case app.Verdict == plan.Down, app.Verdict == plan.Unknown && (app.Latency == 0 || app.Latency == latency.Never):
 		return none
 	case app.Simulated || app.Latency == latency.Never:
 		return duration(app.Latency)
@@ -94,62 +111,23 @@ func latencyOf(app plan.Application) string {
 
 func headroom(app plan.Application) string {
 	switch {
+	case app.Headroom == nil && app.Verdict == plan.Held:
+		return "unknown"
 	case app.Headroom == nil:
 		return none
 	case app.Headroom.Breaks == 0:
-		return "over " + percent(app.Headroom.Share)
+		return "at least " + percent(app.Headroom.Share)
 	}
 	return percent(app.Headroom.Share)
-}
-
-func givesWay(app plan.Application) string {
-	if h := app.Headroom; h != nil && h.Breaks > 0 {
-		return fmt.Sprintf("%s %s, by +%s", h.Queue.Kind, h.Queue.Name, percent(h.Breaks))
-	}
-	return ""
-}
-
-// runsOn returns text such as "decode, motion on pole1; detect on rack".
-func runsOn(app plan.Application) string {
-	var hosts, phrases []string
-	operators := map[string][]string{}
-	for _, a := range app.Assignments {
-		if !slices.Contains(hosts, a.Host) {
-			hosts = append(hosts, a.Host)
-		}
-		operators[a.Host] = append(operators[a.Host], a.Operator)
-	}
-	for _, host := range hosts {
-		phrases = append(phrases, list(12, operators[host])+" on "+host)
-	}
-	return strings.Join(phrases, "; ")
 }
 
 func advice(a plan.Advice) string {
 	effects := []string{duration(a.Latency), count(a.Moves, "move")}
 	if tenths(float64(a.Power)) != 0 {
-		effects = append(effects, signed(watts(a.Power)))
+		effects = append(effects, fmt.Sprintf("%+.1f W", a.Power))
 	}
-	if math.Abs(float64(a.Cost))*hoursPerMonth >= 0.01 {
-		effects = append(effects, signed(monthly(a.Cost))+" a month")
+	if monthly(a.Cost) != 0 {
+		effects = append(effects, fmt.Sprintf("%+.2f a month", monthly(a.Cost)/100))
 	}
 	return fmt.Sprintf("%s (%s)", a.Change, strings.Join(effects, ", "))
-}
-
-func signed(amount string) string {
-	if strings.HasPrefix(amount, "-") {
-		return amount
-	}
-	return "+" + amount
-}
-
-// mending says whether re-placing mends a failure.
-func mending(f plan.Failure) string {
-	switch {
-	case f.Mended():
-		return "yes, in " + count(f.Moves, "move")
-	case len(f.Unmended) >= len(f.Breaks):
-		return "no"
-	}
-	return fmt.Sprintf("only %d of %d", len(f.Breaks)-len(f.Unmended), len(f.Breaks))
 }
