@@ -133,7 +133,7 @@ func TestATraceIsSortedAndGivesItsMeans(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	result := resultOn(t, with(lone(0), func(_ *fixture.Case, s *placement.Source) { s.Trace = trace }), 0)
-	if s := result.Applications[0].Streams[0]; s.Rate != 5 || s.EventSize != 300 || len(result.Notes) != 1 || !strings.Contains(result.Notes[0], "out of order") {
+	if s := result.Applications[0].Streams[0]; s.Rate != 5 || s.EventSize != 300 || len(result.Notes) != 2 || !strings.Contains(result.Notes[1], "out of order") {
 		t.Errorf("got %+v, with the notes %q", s, result.Notes)
 	}
 }

@@ -56,7 +56,7 @@ func TestCheckBearsWithWhatHasChanged(t *testing.T) {
 	}{
 		"nothing":             {nil, saved, "held"},
 		"a host is gone":      {nil, "cam/detect=old door/ring=box", "down: detect is on old, which is gone; re-place"},
-		"a replica is new":    {[]string{"detect,", "detect, replicas: 2,"}, saved, "down: detect#2 has no host in the saved placement; re-place"},
+		"a replica is new":    {[]string{"detect,", "detect, replicas: 2,"}, saved, "held; without a host, so that the other replicas take over: cam/detect#2"},
 		"a replica is gone":   {nil, "cam/detect#1=box cam/detect#2=box door/ring=box", "held; left out of the saved placement, as no longer in the scenario: cam/detect#2"},
 		"a pin is new":        {[]string{"detect,", "detect, pin: spare,"}, saved, "held; now pinned to another host than the saved one: cam/detect"},
 		"a label is required": {[]string{"detect,", "detect, requires: {gpu: big},", "spare,", "spare, labels: {gpu: big},"}, saved, "down: detect is on box, which is cut off from its sources or ruled out; re-place"},
@@ -99,17 +99,17 @@ func TestNoEvidenceIsNotHeld(t *testing.T) {
   - name: rare
     sla: 1s
     percentile: 99
-    sources: [{name: alarm, switch: pole, rate: 0.000001/s, event_size: 1kB}]
-    operators: [{name: ring, work: 1MI, memory: 1MB}]
+    sources: [{name: alarm, switch: pole, rate: 1/s, event_size: 1kB}]
+    operators: [{name: sift, work: 1MI, selectivity: 1e-9}, {name: ring, work: 1MI, memory: 1MB}]
 `)
 	made := mustMake(t, p)
-	if rare := made.Applications[1]; rare.Verdict != plan.Unknown || rare.Simulated || rare.Headroom != nil || made.Kept() || !strings.Contains(rare.Why, "too few") {
+	if rare := made.Applications[1]; rare.Verdict != plan.Unknown || rare.Simulated || rare.Headroom != nil || made.Kept() || !strings.Contains(rare.Why, "alarm → sift → ring had 0 events") {
 		t.Errorf("got %+v", rare)
 	}
 }
 
-// Five windows and the warm-up take 1,333 hours, in which cam alone has 240 million events.
-func TestAWindowThatIsTooLongToSimulateIsNamed(t *testing.T) {
+// Five such windows would take 1,200 hours, in which cam alone has 216 million events.
+func TestAVeryLongWindowIsNoObstacle(t *testing.T) {
 	fixture.Long(t)
 	p := problem(t, street+`
   - name: billing
@@ -118,7 +118,7 @@ func TestAWindowThatIsTooLongToSimulateIsNamed(t *testing.T) {
     operators: [{name: sum, work: 1MI, memory: 1MB, window: 240h}]
 `)
 	for _, app := range mustMake(t, p).Applications {
-		if app.Verdict != plan.Unknown || !strings.Contains(app.Why, "takes 1333h20m1s to simulate") {
+		if app.Verdict != plan.Held {
 			t.Errorf("%s is %s, as %s", app.Name, app.Verdict, app.Why)
 		}
 	}

@@ -31,7 +31,7 @@ func standing(s *placement.State) []int {
 
 func TestFindsTheOptimumOfTinyProblemsWithRulesAndCosts(t *testing.T) {
 	for seed := range fixture.Seeds(100) {
-		c := fixture.Random(seed, fixture.Size{Switches: 4, Hosts: 4, Apps: 2, Operators: 3, Rules: true, Costs: true, Workloads: seed >= 60})
+		c := fixture.Random(seed, fixture.Size{Switches: 4, Hosts: 4, Apps: 2, Operators: 3, Rules: true, Costs: true, Workloads: seed >= 60, Deployments: seed%5 == 2})
 		if seed%2 == 1 {
 			c.Options.Latency = latency.Queueing{}
 		}
