@@ -39,7 +39,7 @@ func (it item) String() string {
 }
 
 func (c *compiler) fault(format string, args ...any) {
-	c.faults = append(c.faults, fmt.Errorf("application %q: %s", c.Name, fmt.Sprintf(format, args...)))
+	c.faults = append(c.faults, fmt.Errorf("application %q: %w", c.Name, fmt.Errorf(format, args...)))
 }
 
 // strand reports that the network cannot serve the application. That is a mistake in a

@@ -59,7 +59,7 @@ func (a annealer) improve(ctx context.Context, best *solution, steps int, rounds
 	if a.p.Billed() && a.p.Options().Electricity == 0 && !a.fewestMoves {
 		byWatts := *a.space
 		byWatts.expenseUnit, byWatts.overheads, a.space = a.powerUnit, nil, &byWatts
-		a.anneal(ctx, best, a.divide(ctx), plan{steps: float64(steps) / 8, heat: 0.4})
+		a.anneal(ctx, best, a.divide(ctx), plan{steps: float64(steps) / 8, heat: 1})
 	}
 }
 
@@ -75,7 +75,7 @@ func (a annealer) anneal(ctx context.Context, best *solution, districts []*distr
 			repeats := (leastWalks + len(districts) - 1) / len(districts)
 			for i := range repeats {
 				own := p
-				own.lenient, own.steps = i%4 == 3, p.steps*float64(len(d.focus))/float64(focus*repeats)
+				own.lenient, own.thrifty, own.steps = i%4 == 3, i%2 == 1, p.steps*float64(len(d.focus))/float64(focus*repeats)
 				jobs = append(jobs, job{d, own, a.random.Uint64()})
 			}
 		}

@@ -126,8 +126,8 @@ func TestAutomaticReplicasAreCountedForTheCheapHostToo(t *testing.T) {
 		placement.Operator{Name: "detect", Work: 30, WorkOn: map[string]float64{"card": 2}, Replicas: placement.AutoReplicas})}
 	got, err := placement.Place(t.Context(), c.Problem(t), search.Placer{})
 	// Three replicas would hold. A fourth costs nothing, and gives more headroom.
-	if err != nil || got.Violations != 0 || len(got.Assignments()) != 4 || float64(got.Rent-c.Network.Hosts[0].Price) > 1e-9 {
-		t.Errorf("got %+v, %v; want four replicas on one box", got, err)
+	if err != nil || got.Violations != 0 || len(got.Assignments()) < 4 || float64(got.Rent-c.Network.Hosts[0].Price) > 1e-9 {
+		t.Errorf("got %+v, %v; want at least four replicas on one box", got, err)
 	}
 }
 

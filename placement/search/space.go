@@ -19,6 +19,7 @@ type space struct {
 	expensePerMIPS []float64 // by host, at full load
 	overheads      []float64 // by host; nil if none has one
 	expenseUnit    float64   // about what one operator draws; temperatures and penalties are multiples
+	highestRent    float64   // of a host, in the same watts
 	powerUnit      float64   // the same, without prices
 }
 
@@ -56,6 +57,9 @@ func newSpace(s *placement.State) *space {
 		swing := float64(p.Expense(id, 1) - p.Expense(id, 0))
 		sp.expensePerMIPS = append(sp.expensePerMIPS, swing/float64(h.CPU))
 		sp.expenseUnit += swing * min(1, cmp.Or(typical, 1)/float64(h.CPU)) / float64(sp.top.NumHosts())
+		if h.Price > 0 {
+			sp.highestRent = max(sp.highestRent, swing)
+		}
 		sp.powerUnit += float64(h.Power.Power(1)-p.EmptyPower(id)) * min(1, cmp.Or(typical, 1)/float64(h.CPU)) / float64(sp.top.NumHosts())
 	}
 	sp.expenseUnit, sp.powerUnit, sp.overheads = cmp.Or(sp.expenseUnit, 1), cmp.Or(sp.powerUnit, 1), overheads(s)

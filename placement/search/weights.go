@@ -23,6 +23,7 @@ const (
 	coldViolationWeight    = 10
 	overshootWeight        = 10  // times the violation weight
 	halfOvershoot          = 0.6 // the overshoot, relative to the SLA, that costs half of that
+	rentWeight             = 0.2 // times the highest rent, in place of the unit for those weights if that is more
 	missWeight             = 1   // times the violation weight, for each doubling of a late latency
 	congestionWeight       = 3   // times the violation weight, for each overloaded queue
 	unservedWeight         = 4   // times that, for a queue that serves none of its load
@@ -38,6 +39,7 @@ type plan struct {
 	steps   float64
 	heat    float64 // the first temperature
 	lenient bool    // start with cheap violations, to cross between placements that have none
+	thrifty bool    // let rent outweigh SLAs, to cross between placements that break different ones
 	repair  bool    // seek nothing but a placement that fits
 }
 
@@ -70,9 +72,14 @@ func (a *annealer) weigh(p plan, progress float64) weights {
 	w.temperature = geometric(p.heat*unit, final, progress)
 	cold := math.Log(w.temperature/unit) / math.Log(final/unit)
 	w.perExcess, w.perRebate = excessWeight*unit, 1-(1-coldRebate)*max(cold, 0)
-	w.perViolation = unit * geometric(hotViolationWeight, coldViolationWeight, cold)
+	// An SLA must be worth a whole host's rent, however little of the host its operators take.
+	stake := unit
+	if !p.thrifty {
+		stake = max(unit, rentWeight*a.highestRent)
+	}
+	w.perViolation = stake * geometric(hotViolationWeight, coldViolationWeight, cold)
 	if p.lenient {
-		w.perViolation = unit * geometric(lenientViolationWeight, coldViolationWeight, cold)
+		w.perViolation = stake * geometric(lenientViolationWeight, coldViolationWeight, cold)
 	}
 	if w.temperature > freezingHeat*unit {
 		w.perOvershoot = w.perViolation * overshootWeight
