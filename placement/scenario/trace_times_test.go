@@ -70,7 +70,8 @@ func TestTheSpanOfALog(t *testing.T) {
 		{3, "0,1\n7,10\n7,12", `time: "1"`, 2 * time.Second}, // as pandas heads a table
 		{4, "t_s\n1\n1\n2\n4", "time: t_s, resolution: 0s", 3 * time.Second},
 		{4, "t\n2026-11-01 01:59:00-04:00\n2026-11-01 01:01:00-05:00\n2026-11-01 01:02:00-05:00", "time: t", 3 * time.Minute},
-		{4, "t\n2026-11-01 01:50:00\n2026-11-01 01:05:00\n2026-11-01 01:51:00", "time: t", 46 * time.Minute}, // one row that was logged late
+		{4, "t\n2026-11-01 01:50:00\n2026-11-01 01:05:00\n2026-11-01 01:51:00", "time: t", 46 * time.Minute},                                                          // one row that was logged late
+		{4, rows("t", 12, func(i int) string { return fmt.Sprintf("2026-11-01 01:%02d:%02d", []int{50, 5, 12}[i%3], i) }), "time: t", 45*time.Minute + 8*time.Second}, // shuffled
 	} {
 		times := traceOf(t, c.version, c.log, c.fields).Recording().Times
 		if got := times[len(times)-1] - times[0]; got != c.want {
