@@ -10,8 +10,8 @@ import (
 	"github.com/edgesched/edgesched/placement/internal/hardware"
 )
 
-// notes lists what the problem states to no effect, and what had to be mended in it.
-func (p *Problem) notes() (notes []string) {
+// Notes lists what the problem states to no effect, what had to be mended in it, and what each of its logs holds.
+func (p *Problem) Notes() (notes []string) {
 	if !p.net.Queueing {
 		if unheeded := p.queueingFields(); unheeded != nil {
 			notes = append(notes, "in this model a host is one core and nothing waits, so these have no effect: "+strings.Join(unheeded, ", "))
@@ -28,10 +28,12 @@ func (p *Problem) notes() (notes []string) {
 	noted := map[*Trace]bool{}
 	for i := range p.apps {
 		for _, s := range p.apps[i].Sources {
-			if t := s.Trace; t != nil && t.wasUnsorted && !noted[t] {
+			if t := s.Trace; t != nil && !noted[t] {
 				noted[t] = true
-				name := cmp.Or(t.rows.Origin.File, "the trace of "+p.apps[i].Name+"/"+s.Name)
-				notes = append(notes, "the times in "+name+" were out of order, and have been sorted")
+				if notes = append(notes, t.String()); t.wasUnsorted {
+					name := cmp.Or(t.rows.Origin.File, "the trace of "+p.apps[i].Name+"/"+s.Name)
+					notes = append(notes, "the times in "+name+" were out of order, and have been sorted")
+				}
 			}
 		}
 	}
