@@ -241,6 +241,9 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestEndlessInput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills the limit, which is slow under the race detector")
+	}
 	if _, err := scenario.Read(endless{}); err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") {
 		t.Errorf("got %v, want the size limit", err)
 	}

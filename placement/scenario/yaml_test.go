@@ -133,7 +133,10 @@ func TestAnItemMayRepeatVeryOften(t *testing.T) {
 	}
 }
 
-func TestExpansionIsRefusedBeforeItIsMade(t *testing.T) {
+func TestExpansionStopsAtTheLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills the limit, which is slow under the race detector")
+	}
 	aliases, merges := "x-0: &a0 [x]\n", "x-0: &a0 {a: b}\n"
 	for i := range 70 {
 		aliases += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
