@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,8 +12,9 @@ import (
 	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/examples/internal/scenariofile"
 	"github.com/edgesched/edgesched/latency"
-	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment"
+	"github.com/edgesched/edgesched/placement/experiment/plots"
+	"github.com/edgesched/edgesched/placement/placers"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/topology/graphml"
 )
@@ -30,24 +32,27 @@ type config struct {
 	scenarioFile, networkFile string
 	network                   graphml.Options
 	generate                  scenario.GenerateOptions
-	model                     latency.Model     // nil leaves it to the file
-	margin                    *placement.Margin // likewise
-	workload, timeline        string
+	grids, hosts, apps        []int
+	adjust                    scenariofile.Flags
+	workload                  string
+	timelines                 []string
 	experiment                experiment.Experiment
 
-	json                       bool
+	json, tradeOff             bool
 	csvFile, saveFile, plotDir string
-	plotFormat                 string
+	figures                    plots.Options
 }
 
 // The values of -timeline.
 const (
 	day      = "day"
+	arrivals = "arrivals"
+	roaming  = "roaming"
 	rushHour = "rush-hour"
 )
 
 func parseFlags(args []string, help io.Writer) (*config, error) {
-	c := &config{experiment: experiment.Experiment{Runs: 1, Occupancies: []float64{0}}}
+	c := &config{grids: []int{0}, hosts: []int{0}, apps: []int{0}, experiment: experiment.Experiment{Runs: 1, Occupancies: []float64{0}}}
 	flags := c.flags()
 	err := cli.Parse(flags, args, usage, help)
 	switch {
@@ -56,20 +61,38 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	case flags.NArg() > 0:
 		return nil, fmt.Errorf("unexpected argument %q; a file follows -scenario or -network, and a list has no spaces", flags.Arg(0))
 	}
-	if c.workload != "" && c.model == nil {
-		c.model = latency.Queueing{}
+	if c.workload != "" && c.adjust.Model == nil {
+		c.adjust.Model = latency.Queueing{}
 	}
-	c.generate.Town, c.generate.RealWorkload = c.model == latency.Queueing{}, c.workload == "real"
-	if c.timeline == day {
-		c.generate.Day = c.experiment.Play
+	c.generate.Town, c.generate.RealWorkload = c.adjust.Model == latency.Queueing{}, c.workload == "real"
+	c.experiment.Options = c.adjust.Options
+	for _, name := range c.timelines {
+		switch name {
+		case day:
+			c.generate.Day = c.experiment.Play
+		case arrivals:
+			c.generate.Arrivals = c.experiment.Play
+		case roaming:
+			c.generate.Roaming = c.experiment.Play
+		case rushHour:
+			c.experiment.Timeline = experiment.RushHour
+		}
 	}
-	return c, c.checkCombination(flags)
+	e := c.experiment
+	if e.Placers == nil { // The default depends on the scenario, which is not read yet.
+		e.Placers = defaultPlacers(nil)
+	}
+	return c, cmp.Or(c.checkCombination(flags), e.Check())
+}
+
+func (c *config) isSweep() bool {
+	return c.experiment.Runs > 1 || len(c.experiment.Occupancies)*len(c.grids)*len(c.hosts)*len(c.apps) > 1
 }
 
 func (c *config) flags() *flag.FlagSet {
 	f, e := flag.NewFlagSet("compare", flag.ContinueOnError), &c.experiment
-	f.Func("scenario", "read the scenario from `FILE`: edgesched's JSON or YAML, or an EdgeSimPy dataset", one(&c.scenarioFile, path))
-	f.Func("network", "generate hosts and applications on the network in `FILE`: GraphML or either JSON", one(&c.networkFile, path))
+	f.Func("scenario", "read the scenario from `FILE`: edgesched's JSON or YAML, or an EdgeSimPy dataset", cli.Path(&c.scenarioFile))
+	f.Func("network", "generate hosts and applications on the network in `FILE`: GraphML or either JSON", cli.Path(&c.networkFile))
 	f.Func("default-delay", "the `TIME` of a GraphML link with no delay or length (default: from guessed positions, or 10ms)", one(&c.network.DefaultDelay, duration))
 	f.Func("default-bandwidth", "the `RATE` of a GraphML link with no bandwidth (default 100Mbps)", one(&c.network.DefaultBandwidth, bitRate))
 	f.Func("delay-unit", "the `TIME` that a delay of 1 means in the network's file, such as 1ms", one(&c.network.DelayUnit, duration))
@@ -77,9 +100,9 @@ func (c *config) flags() *flag.FlagSet {
 	f.StringVar(&c.network.DelayAttribute, "delay-attribute", "", "read a GraphML link's delay from the attribute of this `NAME`, such as PR")
 	f.StringVar(&c.network.BandwidthAttribute, "bandwidth-attribute", "", "read its bandwidth from the attribute of this `NAME`, such as BW")
 
-	f.Func("grid", "generate a mesh of `N`×N switches (default 9, or to suit the hosts)", one(&c.generate.Grid, count))
-	f.Func("hosts", "generate `N` hosts (default 25 per 81 switches; 24 in a town)", one(&c.generate.Hosts, count))
-	f.Func("apps", "generate `N` applications (default 8 per 25 hosts; 16 per 24 in a town)", one(&c.generate.Applications, count))
+	f.Func("grid", "generate a mesh of `N`×N switches; a list is swept (default 9, or to suit the hosts)", list(&c.grids, count))
+	f.Func("hosts", "generate `N` hosts; a list such as 25,50,100 is swept (default 25 per 81 switches; 24 in a town)", list(&c.hosts, count))
+	f.Func("apps", "generate `N` applications; a list is swept (default 8 per 25 hosts; 16 per 24 in a town)", list(&c.apps, count))
 	f.Func("operators", "a `LIST` of chain lengths to draw from (default 8,12,16)", list(&c.generate.Operators, count))
 	f.Func("occupancy", "a `LIST` of shares of the CPU to demand, such as 0.3,0.5,0.7 (default about 0.44; 0.13 in a town)", list(&e.Occupancies, share))
 	f.Func("workload", "the `KIND` of town to generate: tidy (default), or real, with uneven work, bursts, buffers, windows and batches",
@@ -87,29 +110,31 @@ func (c *config) flags() *flag.FlagSet {
 	f.Uint64Var(&e.Seed, "seed", 1, "`N` seeds the generator, the placers and the simulation")
 	f.Func("runs", "repeat with `N` seeds, on all cores, and report means (default 1)", one(&e.Runs, count))
 
-	f.Func("placers", "a `LIST` from "+strings.Join(experiment.Names(), ", ")+" (default all but exact; verified only with queueing)",
-		list(&e.Placers, experiment.Find))
+	f.Func("placers", "a `LIST` from "+strings.Join(placers.Names(), ", ")+" (default the first six, and verified with queueing)",
+		list(&e.Placers, placers.Find))
 	f.Func("timeout", "stop each placer after this `TIME`; search, verified and exact give their best so far (default none; 30s for exact)",
 		one(&e.Timeout, duration))
-	f.Func("model", scenariofile.ModelUsage, one(&c.model, latency.Named))
-	cli.Margin(f, func(share float64) { c.margin = &placement.Margin{Rate: share, Work: share} })
+	f.BoolVar(&e.Admit, "admit", false, "reject the applications that find no room, and measure the rest; occupancies may then pass 1")
+	f.BoolVar(&e.KeepSLAs, "keep-slas", false, "with -admit or the controller online, also reject an application that would break an SLA")
+	c.adjust.Define(f)
 	f.Func("simulate", "run each placement event by event for this `TIME`, such as 60s, and count the SLAs that hold", one(&e.Simulate, duration))
-	f.BoolVar(&e.Options.SwitchOffEmptyHosts, "switch-off", false, "hosts without operators draw no power")
 
 	f.Func("play", "play each placement through the scenario's timeline for this `TIME`, such as 10m, with each controller", one(&e.Play, duration))
-	f.Func("controllers", "a `LIST` from none, replace (default both)", list(&e.Controllers, experiment.FindController))
-	f.Func("timeline", "play the timeline of this `NAME`: day, which is generated with the scenario, or rush-hour (default: the file's)",
-		one(&c.timeline, oneOf(day, rushHour)))
+	f.Func("controllers", "a `LIST` from none, replace, online (default the first two, and online if applications arrive)", list(&e.Controllers, controller))
+	f.Func("timeline", "play rush-hour, or generate a timeline from this `LIST`: day, arrivals, roaming (default: the file's)",
+		list(&c.timelines, oneOf(day, arrivals, roaming, rushHour)))
 
+	f.Func("metrics", "a `LIST` of metrics to add to the table and figures, by their names in the CSV, such as network_usage_kb", list(&e.Metrics, metric))
 	f.BoolVar(&c.json, "json", false, "print JSON in place of the table")
-	f.Func("csv", "write a row for each run of each placer to `FILE`", one(&c.csvFile, path))
-	f.Func("save", "write the scenario to `FILE`", one(&c.saveFile, path))
-	f.Func("plot", "write figures into `DIR`", one(&c.plotDir, path))
-	f.Func("plot-format", "the figures' `FORMAT`: svg (default), pdf or png", one(&c.plotFormat, oneOf("svg", "pdf", "png")))
+	f.Func("csv", "write a row for each run of each placer to `FILE`", cli.Path(&c.csvFile))
+	f.Func("save", "write the scenario to `FILE`", cli.Path(&c.saveFile))
+	f.Func("plot", "write figures into `DIR`", cli.Path(&c.plotDir))
+	f.Func("plot-format", "the figures' `FORMAT`: svg (default), pdf or png", one(&c.figures.Format, oneOf("svg", "pdf", "png")))
+	f.BoolVar(&c.tradeOff, "trade-off", false, "with -plot, draw the least expense for each count of violations, which takes up to nine searches")
 	return f
 }
 
-// checkCombination refuses flags that would have no effect, or would lose data.
+// checkCombination refuses flags that would have no effect.
 func (c *config) checkCombination(flags *flag.FlagSet) error {
 	var faults []error
 	refuse := func(condition bool, why string, names ...string) {
@@ -121,20 +146,18 @@ func (c *config) checkCombination(flags *flag.FlagSet) error {
 	}
 	refuse(c.scenarioFile != "", "is for generating a scenario, and cannot go with -scenario",
 		"network", "grid", "hosts", "apps", "operators", "occupancy", "workload")
-	refuse(c.scenarioFile != "" && c.timeline == day, "day is generated with a scenario, and cannot go with -scenario", "timeline")
+	rush := c.experiment.Timeline != nil
+	refuse(c.scenarioFile != "" && !rush, "is generated with a scenario, except for rush-hour, and cannot go with -scenario", "timeline")
+	refuse(rush && len(c.timelines) > 1, "rush-hour goes alone", "timeline")
+	refuse(!c.experiment.Admit && c.experiment.Play == 0, "needs -admit or -play", "keep-slas")
+	refuse(!c.experiment.Admit && slices.Max(c.experiment.Occupancies) > 1, "takes shares of up to 1, such as 0.3, or more with -admit", "occupancy")
 	refuse(c.experiment.Play == 0, "needs -play", "controllers", "timeline")
-	refuse(c.plotDir == "", "needs -plot", "plot-format")
-	refuse(c.model == latency.Paper{}, "is for a town, and -model paper generates the paper's chains", "workload")
+	refuse(c.plotDir == "", "needs -plot", "plot-format", "trade-off")
+	refuse(c.adjust.Model == latency.Paper{}, "is for a town, and -model paper generates the paper's chains", "workload")
 	refuse(c.networkFile != "", "cannot go with -network", "grid")
 	refuse(c.networkFile == "", "needs -network", "default-delay", "default-bandwidth", "delay-unit", "bandwidth-unit",
 		"delay-attribute", "bandwidth-attribute")
-	refuse(c.scenarioFile == "" && c.model == latency.Queueing{}, "is for the paper's chains, and -model queueing or -workload generates a town", "operators")
-	runs, levels := c.experiment.Runs, len(c.experiment.Occupancies)
-	refuse(runs > experiment.MaxTrials/levels, fmt.Sprintf("asks for more than the limit of %d scenarios", experiment.MaxTrials), "runs")
-	refuse(runs > 1 || levels > 1, "writes one scenario; choose it with -seed and a single -occupancy, without -runs", "save")
-	for name, output := range map[string]string{"csv": c.csvFile, "save": c.saveFile} {
-		refuse(cli.SameFile(output, c.scenarioFile) || cli.SameFile(output, c.networkFile), "would overwrite the input", name)
-	}
-	refuse(cli.SameFile(c.csvFile, c.saveFile), "and -save name the same file", "csv")
+	refuse(c.scenarioFile == "" && c.adjust.Model == latency.Queueing{}, "is for the paper's chains, and -model queueing or -workload generates a town", "operators")
+	refuse(c.isSweep(), "is for one scenario; choose it with -seed, without -runs or a list of sizes or occupancies", "save", "trade-off")
 	return errors.Join(faults...)
 }

@@ -25,10 +25,10 @@ type GenerateOptions struct {
 	// Operators are the chain lengths to draw from, each from 1 to 10,000. Empty
 	// means 8, 12 and 16. A scenario has at most 20 million operators.
 	Operators []int
-	// Occupancy, up to 1, is the share of all hosts' CPU that the operators
+	// Occupancy is the share of all hosts' CPU that the operators
 	// demand. It sets the event rate, so one seed gives the same network and
 	// chains at every occupancy. Zero means the paper's 5000 events per second,
-	// which fill about 44%.
+	// which fill about 44%. It may be up to 10, but above 1 not all applications fit.
 	Occupancy float64
 	// Town makes a town for [latency.Queueing] in place of the paper's scenario:
 	// streets, districts, centers and cloud hosts, with video, ETL and fork/join
@@ -45,6 +45,12 @@ type GenerateOptions struct {
 	// second. All rates go from 0.3 times at night to 1.3 times in two rush hours. A quarter
 	// of the hosts without a pin fail, at random, each for one to three of the 24 hours.
 	Day time.Duration
+	// Arrivals, if not zero, adds a timeline of that length in which each application leaves and
+	// comes back, at random: on average it stays for 30% of the length, and is away for 10%.
+	Arrivals time.Duration
+	// Roaming, if not zero, adds a timeline of that length in which each source moves to a nearby
+	// switch, ten times on average. An application that comes back starts at its first switch.
+	Roaming time.Duration
 
 	_ struct{}
 }
@@ -54,6 +60,7 @@ const (
 
 	fewestHosts = 3 // The longest chain of Table 3 needs as many.
 
+	maxOccupancy = 10
 	maxGrid      = 1414
 	maxCount     = 1_000_000
 	maxChain     = 10_000
@@ -107,11 +114,13 @@ func (o GenerateOptions) check() error {
 	for _, n := range o.Operators {
 		within("the number of operators in a chain", n, 1, maxChain)
 	}
-	if !(o.Occupancy >= 0 && o.Occupancy <= 1) {
-		faults = append(faults, fmt.Errorf("the occupancy is %v; want a fraction up to 1, such as 0.5", o.Occupancy))
+	if !(o.Occupancy >= 0 && o.Occupancy <= maxOccupancy) {
+		faults = append(faults, fmt.Errorf("the occupancy is %v; want a share such as 0.5, of at most %d", o.Occupancy, maxOccupancy))
 	}
-	if o.Day != 0 && o.Day < time.Second {
-		faults = append(faults, fmt.Errorf("the day takes %v; want at least 1s, such as 10m", o.Day))
+	for _, length := range []time.Duration{o.Day, o.Arrivals, o.Roaming} {
+		if length != 0 && length < time.Second {
+			faults = append(faults, fmt.Errorf("the timeline takes %v; want at least 1s, such as 10m", length))
+		}
 	}
 	if len(o.Network.Switches) == 0 && len(o.Network.Links) > 0 {
 		faults = append(faults, errors.New("the network has no switches"))

@@ -1,99 +1,117 @@
 package plots
 
 import (
+	"cmp"
 	"fmt"
-	"image/color"
+	"maps"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/experiment/figure"
 )
 
-// violations is the Lapse paper's Figure 3a.
-func (s study) violations() figure.Figure {
-	title := fmt.Sprintf("SLA violations, of %d possible", len(s.Scenario.Applications))
-	return s.stacked(title, "Violations (applications)", s.sizes, func(r *placement.Result) []float64 {
-		return s.sizes.sums(func(app int) float64 {
-			if isViolated(r.Applications[app]) {
-				return 1
-			}
-			return 0
-		})
-	})
-}
-
-// isViolated goes by the model's estimate, as an outcome's score does, and not by the placer's claim.
-func isViolated(app placement.ApplicationResult) bool { return app.Estimate > app.SLA }
-
-// power is Figure 3b.
-func (s study) power() figure.Figure {
-	return s.stacked("Power by server model", "Power (W)", s.kinds, func(r *placement.Result) []float64 {
-		return s.kinds.sums(func(host int) float64 { return float64(r.Hosts[host].Power) })
-	})
-}
-
-// occupation is Figure 3c.
-func (s study) occupation() figure.Figure {
-	return s.sideBySide("Occupation by server model", "CPU in use (% of the model's capacity)", s.kinds, func(r *placement.Result) []float64 {
-		return s.kinds.ratios(
-			func(host int) float64 { return 100 * float64(r.Hosts[host].CPUUsed) },
-			func(host int) float64 { return float64(s.Scenario.Network.Hosts[host].CPU) })
-	})
-}
-
-// paths is Figure 4.
-func (s study) paths() figure.Figure {
-	return s.sideBySide("Path length by application size", "Mean over applications (links crossed)", s.sizes, func(r *placement.Result) []float64 {
-		return s.sizes.ratios(func(app int) (hops float64) {
-			for _, stream := range r.Applications[app].Streams {
-				hops += float64(max(len(stream.Route)-1, 0))
-			}
-			return hops
-		}, func(int) float64 { return 1 })
-	})
-}
-
-// stacked draws a bar for each placer, split by group, under its total.
-func (s study) stacked(title, yLabel string, groups grouping, values func(*placement.Result) []float64) figure.Figure {
-	p, highest := s.byPlacer(title, yLabel), 0.0
-	label := figure.Style(10)
-	label.XAlign = draw.XCenter
-	for i, o := range s.placed {
-		x, total := float64(i), 0.0
-		for group, v := range values(o.Result) {
-			p.Add(bar(groups.colors[group], x-0.3, x+0.3, total, total+v))
-			total += v
-		}
-		p.Add(layer(func(c pen) { c.FillText(label, c.at(x, total).Add(vg.Point{Y: 3}), fmt.Sprintf("%.0f", total)) }))
-		highest = max(highest, total)
+// barCharts are the Lapse paper's Figures 3 and 4.
+func (d drawer) barCharts() map[string]figure.Figure {
+	sizeOf := map[string]string{}
+	for _, app := range d.Scenario.Applications {
+		sizeOf[app.Name] = fmt.Sprintf("%d-operator applications", len(app.Operators))
 	}
-	fromZero(&p.Y, 1.03*highest, 1)
-	return figure.Figure{Panels: figure.Row(p), Legend: groups.legend()}
-}
-
-// sideBySide draws a bar for each placer and group.
-func (s study) sideBySide(title, yLabel string, groups grouping, values func(*placement.Result) []float64) figure.Figure {
-	p, highest, width := s.byPlacer(title, yLabel), 0.0, 0.75/float64(len(groups.names))
-	for i, o := range s.placed {
-		for group, v := range values(o.Result) {
-			left := float64(i) - 0.375 + float64(group)*width
-			p.Add(bar(groups.colors[group], left, left+width, 0, v))
-			highest = max(highest, v)
+	sizes, kinds := group(sizeOf), d.hostKinds()
+	by := func(g grouping) bars { return bars{g, map[[2]int][]float64{}} }
+	violations, hops, watts, percents := by(sizes), by(sizes), by(kinds), by(kinds)
+	for i, o := range d.placed {
+		for _, app := range o.Evaluated.Applications {
+			crossed := 0
+			for _, stream := range app.Streams {
+				crossed += max(len(stream.Route)-1, 0)
+			}
+			if hops.add(i, app.Name, float64(crossed)); app.Slack < 0 {
+				violations.add(i, app.Name, 1)
+			}
+		}
+		for _, host := range o.Evaluated.Hosts {
+			watts.add(i, host.Name, float64(host.Power))
+			percents.add(i, host.Name, 100*host.Utilization)
 		}
 	}
-	fromZero(&p.Y, highest, 0)
-	return figure.Figure{Panels: figure.Row(p), Legend: groups.legend()}
-}
-
-func bar(fill color.Color, left, right, bottom, top float64) layer {
-	return func(c pen) { c.box(fill, c.at(left, bottom), c.at(right, top)) }
-}
-
-func (g grouping) legend() (entries []figure.Entry) {
-	for group, name := range g.names {
-		entries = append(entries, figure.Entry{Name: name, Mark: boxMark(g.colors[group])})
+	return map[string]figure.Figure{
+		"violations": d.drawBars(violations, true, fmt.Sprintf("SLA violations, of %d possible", len(sizeOf)), "Violations (applications)"),
+		"paths":      d.drawBars(hops, false, "Path length by application size", "Mean over applications (links crossed)"),
+		"power":      d.drawBars(watts, true, "Power by kind of host", "Power (W)"),
+		"occupation": d.drawBars(percents, false, "Occupation by kind of host", "CPU in use (%, mean over hosts)"),
 	}
-	return entries
+}
+
+// bars has the values of hosts or applications, by their group and the placer's index.
+type bars struct {
+	grouping
+	values map[[2]int][]float64
+}
+
+func (b bars) add(placer int, item string, value float64) {
+	at := [2]int{b.of[item], placer}
+	b.values[at] = append(b.values[at], value)
+}
+
+// drawBars draws a bar for each placer and group: their sums stacked, or else their means side by side.
+func (d drawer) drawBars(b bars, stacked bool, title, yLabel string) figure.Figure {
+	p, fig := d.byPlacer(title, yLabel)
+	var below *plotter.BarChart
+	for g, name := range b.names {
+		chart := &plotter.BarChart{Values: make(plotter.Values, len(d.placed)), Width: barWidth, Color: figure.Color(g)}
+		for i := range chart.Values {
+			values := b.values[[2]int{g, i}]
+			if chart.Values[i] = floats.Sum(values); !stacked {
+				chart.Values[i] /= float64(max(len(values), 1))
+			}
+		}
+		if !stacked {
+			chart.Width /= vg.Length(len(b.names))
+			chart.Offset = chart.Width * (vg.Length(g) - vg.Length(len(b.names)-1)/2)
+		} else if below != nil {
+			chart.StackOn(below)
+		}
+		p.Add(chart)
+		below, fig.Legend = chart, append(fig.Legend, figure.Entry{Name: name, Mark: chart})
+	}
+	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, max(1.05*p.Y.Max, 1), figure.RoundTicks(1)
+	return fig
+}
+
+// A grouping sorts hosts or applications into a few named groups.
+type grouping struct {
+	names []string
+	of    map[string]int // by the item's name
+}
+
+func (d drawer) hostKinds() grouping {
+	kindOf := map[string]string{}
+	for _, h := range d.Scenario.Network.Hosts {
+		kindOf[h.Name] = figure.Label(cmp.Or(h.Kind, "no kind given"))
+	}
+	return group(kindOf)
+}
+
+// group puts the items of one label together. The rarest labels may share a group.
+func group(labelOf map[string]string) grouping {
+	const most = 5 // More would be hard to tell apart.
+	counts := map[string]int{}
+	for _, label := range labelOf {
+		counts[label]++
+	}
+	// Shorter names come first, so that 8 operators come before 12.
+	g := grouping{slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }), map[string]int{}}
+	if len(g.names) > most {
+		slices.SortStableFunc(g.names, func(a, b string) int { return counts[b] - counts[a] })
+		g.names = append(g.names[:most-1], "others")
+	}
+	for item, label := range labelOf {
+		if g.of[item] = slices.Index(g.names, label); g.of[item] < 0 {
+			g.of[item] = most - 1
+		}
+	}
+	return g
 }
