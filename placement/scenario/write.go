@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 
+	"github.com/edgesched/edgesched/internal/atomicfile"
 	"github.com/edgesched/edgesched/internal/units"
 	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
@@ -34,6 +34,7 @@ func Write(w io.Writer, s *Scenario) error {
 // WriteFile is [Write] for a path, and for [ReadFile] to read back. It refers to
 // a trace by the file that it came from. One that came from none gets a CSV file
 // in the scenario's folder, named after its rows, as trace-5f0c81d2a9b3.csv.
+// Each file is written whole or not at all.
 func WriteFile(path string, s *Scenario) error {
 	folder, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
@@ -45,11 +46,11 @@ func WriteFile(path string, s *Scenario) error {
 		return err
 	}
 	for name, rows := range w.beside {
-		if err := os.WriteFile(filepath.Join(folder, name), rows, 0o666); err != nil {
+		if err := atomicfile.Write(filepath.Join(folder, name), rows); err != nil {
 			return err
 		}
 	}
-	return os.WriteFile(path, text, 0o666)
+	return atomicfile.Write(path, text)
 }
 
 // A writer makes the text of one scenario.
