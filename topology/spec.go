@@ -125,12 +125,12 @@ func (t *Topology) validate() error {
 	var all []error
 	for i, s := range spec.Switches {
 		for _, fault := range t.switchFaults(SwitchID(i), s) {
-			all = append(all, fmt.Errorf("switch %s: %s", label(s.Name, i), fault))
+			all = append(all, fmt.Errorf("switch %s: %w", label(s.Name, i), errors.New(fault)))
 		}
 	}
 	for i, l := range spec.Links {
 		for _, fault := range t.linkFaults(l) {
-			all = append(all, fmt.Errorf("link #%d (%q to %q): %s", i+1, l.From, l.To, fault))
+			all = append(all, fmt.Errorf("link #%d (%q to %q): %w", i+1, l.From, l.To, errors.New(fault)))
 		}
 	}
 	var total power.Watts
@@ -138,7 +138,7 @@ func (t *Topology) validate() error {
 	for i, h := range spec.Hosts {
 		faults := t.hostFaults(HostID(i), h)
 		for _, fault := range faults {
-			all = append(all, fmt.Errorf("host %s: %s", label(h.Name, i), fault))
+			all = append(all, fmt.Errorf("host %s: %w", label(h.Name, i), errors.New(fault)))
 		}
 		if faults == nil {
 			total += h.MaxPower()
