@@ -74,7 +74,10 @@ func (c *compiler) addNode(it item, node int) {
 // connect looks up the ends of the streams.
 func (c *compiler) connect() {
 	c.from, c.inputs = make([]int, len(c.Streams)), make([][]int, len(c.Operators))
-	seen := make(map[[2]string]bool, len(c.Streams))
+	seen, room := make(map[[2]int]bool, len(c.Streams)), make([]int, len(c.Streams))
+	for i := range min(len(c.inputs), len(room)) { // Most operators have one input.
+		c.inputs[i] = room[i : i : i+1]
+	}
 	feeds := make([]bool, len(c.Sources)+len(c.Operators)) // by node: it feeds an operator
 	for i, s := range c.Streams {
 		it := item{"stream", s.From, s.To}
@@ -82,7 +85,8 @@ func (c *compiler) connect() {
 		if !knownFrom {
 			c.fault("%v: unknown source or operator %q", it, s.From)
 		}
-		switch to, known := c.nodes[s.To]; {
+		to, known := c.nodes[s.To]
+		switch {
 		case known && to >= len(c.Sources):
 			c.inputs[to-len(c.Sources)], feeds[from] = append(c.inputs[to-len(c.Sources)], i), feeds[from] || knownFrom
 		case known && from >= len(c.Sources):
@@ -91,10 +95,10 @@ func (c *compiler) connect() {
 			c.fault("%v: unknown operator %q", it, s.To)
 			feeds[from] = feeds[from] || knownFrom
 		}
-		if seen[[2]string{s.From, s.To}] {
+		if seen[[2]int{from, to}] && knownFrom && known {
 			c.fault("%v: it is given twice", it)
 		}
-		seen[[2]string{s.From, s.To}], c.from[i] = true, from
+		seen[[2]int{from, to}], c.from[i] = knownFrom && known, from
 		c.checkStream(i)
 	}
 	for _, s := range c.Sources {
@@ -105,7 +109,7 @@ func (c *compiler) connect() {
 	for i := range c.Operators {
 		op := &c.Operators[i]
 		index, _ := c.operator(op.Name)
-		if c.inputs[index] == nil {
+		if len(c.inputs[index]) == 0 {
 			c.fault("operator %q: no stream feeds it", op.Name)
 		}
 		if op.SLA != 0 && feeds[len(c.Sources)+index] {

@@ -73,8 +73,12 @@ func (s *State) ExplainHost(id topology.HostID) (r HostResult) {
 
 func (s *State) explainApplication(id ApplicationID) (ApplicationResult, error) {
 	p, app, slot := s.p, s.p.apps[id], &s.p.graph.Apps[id]
-	worse, estimated := s.slower(id)
+	worse := s
+	if s.atMargin != s {
+		worse, _ = s.slower(id)
+	}
 	path, err := worse.estimator.CriticalPath(int(id))
+	estimated := path.Latency
 	if err != nil {
 		return ApplicationResult{}, err
 	}
@@ -97,8 +101,13 @@ func (s *State) explainApplication(id ApplicationID) (ApplicationResult, error) 
 	}
 	r.Assignments = s.appendAssignments(make([]Assignment, 0, len(slot.Operators)), id)
 	r.Streams = make([]StreamResult, len(slot.Streams))
+	switches := 0
+	for _, route := range s.traffic.Routes[slot.FirstStream:][:len(slot.Streams)] {
+		switches += route.Hops() + min(route.Hops(), 1)
+	}
+	room := make([]string, switches)
 	for i := range r.Streams {
-		r.Streams[i] = s.explainStream(slot, i)
+		room = s.explainStream(&r.Streams[i], slot, i, room)
 	}
 	return r, nil
 }
@@ -119,18 +128,19 @@ func (p *Problem) breakdown(parts estimate.Parts, total time.Duration) Breakdown
 	return Breakdown{Propagation: delay, Transfer: network - delay, Processing: busy - network, Holding: held - busy, Waiting: waiting}
 }
 
-func (s *State) explainStream(app *dataflow.Slot, i int) StreamResult {
+// explainStream writes the route into the start of some room, and returns the rest of that.
+func (s *State) explainStream(r *StreamResult, app *dataflow.Slot, i int, room []string) (rest []string) {
 	top, stream, route := s.p.top, &app.Streams[i], s.traffic.Routes[app.FirstStream+i]
-	r := StreamResult{From: stream.Sender, To: stream.Receiver, Rate: audible(stream.Rate), EventSize: stream.EventSize}
+	r.From, r.To, r.Rate, r.EventSize = stream.Sender, stream.Receiver, audible(stream.Rate), stream.EventSize
 	if route.Hops() > 0 {
 		from := s.traffic.At(s.loads.HostOf[app.First:], stream.From, stream.Source)
-		r.Route = append(make([]string, 0, route.Hops()+1), top.Switch(from).Name)
+		r.Route = append(room[:0:route.Hops()+1], top.Switch(from).Name)
 		for _, to := range route.Links() {
 			r.Route = append(r.Route, top.Switch(to).Name)
 		}
 		r.Delay, r.Bandwidth = route.Delay(), s.traffic.Share(route, 0)
 	}
-	return r
+	return room[len(r.Route):]
 }
 
 func (s *State) explainLinks(r *Result) error {

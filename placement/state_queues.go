@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/edgesched/edgesched/placement/internal/hardware"
 	"github.com/edgesched/edgesched/placement/internal/nano"
@@ -47,12 +48,14 @@ type queue struct {
 	crowded     bool
 }
 
+const laneArrow = " → "
+
 func (s *State) name(q queue) Queue {
 	named := Queue{Kind: q.kind, Utilization: q.utilization.Float(), Crowded: q.crowded}
 	switch q.kind {
 	case LaneQueue:
 		lane := s.p.top.Lane(topology.LaneID(q.id))
-		named.Name = lane.From + " → " + lane.To
+		named.Name = lane.From + laneArrow + lane.To
 	case OperatorQueue:
 		named.Name = s.p.path(OperatorID(q.id))
 	case HostQueue:
@@ -134,7 +137,7 @@ func (s *State) operatorQueue(id OperatorID) queue {
 		id = OperatorID(s.p.graph.SharersOf(op)[0])
 	}
 	q := queue{kind: OperatorQueue, id: int(id), utilization: op.Utilization(host)}
-	if s.p.net.Queueing && op.Batch.Count <= 1 && !s.loads.Overloads(op, host) {
+	if _, p := op.On(host); s.p.net.Queueing && s.loads.On(p).Tenants > p.Cores && op.Batch.Count <= 1 && !s.loads.Overloads(op, host) {
 		if busy := s.estimator.Busy(int(id)); busy >= 1 {
 			q.utilization, q.crowded = nano.Utilization(busy), true
 		}
@@ -172,11 +175,19 @@ func (s *State) Overloaded() (overloaded []Queue) {
 		}
 	}
 	overloaded = slices.Grow(overloaded, n) // The paper's scenarios overload most lanes in use.
+	var names strings.Builder               // All share one allocation.
+	names.Grow(24 * n)
 	for id, utilization := range lanes {
-		check(queue{kind: LaneQueue, id: id, utilization: utilization})
+		if utilization >= nano.One {
+			lane, start := s.p.top.Lane(topology.LaneID(id)), names.Len()
+			names.WriteString(lane.From)
+			names.WriteString(laneArrow)
+			names.WriteString(lane.To)
+			overloaded = append(overloaded, Queue{Kind: LaneQueue, Name: names.String()[start:], Utilization: utilization.Float()})
+		}
 	}
 	for id, host := range s.loads.HostOf {
-		if host == nowhere {
+		if host == nowhere || !s.p.net.Queueing && s.p.graph.Operators[id].Utilization(&s.p.net.Hosts[host]) < nano.One {
 			continue
 		}
 		if q := s.operatorQueue(OperatorID(id)); q.id == id {

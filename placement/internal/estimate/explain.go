@@ -22,15 +22,16 @@ func (p Parts) Sum() latency.Seconds {
 
 // A Path is an application's slowest, or the one that takes most of its own SLA.
 type Path struct {
-	Names []string
-	Parts // but for Waiting, which is all the rest of the latency
-	End   *dataflow.End
+	Names   []string
+	Parts   // but for Waiting, which is all the rest of the latency
+	End     *dataflow.End
+	Latency latency.Seconds // as [Estimator.Latency] gives it
 }
 
 // CriticalPath returns an application's path, or none if it is down.
 func (e *Estimator) CriticalPath(id int) (path Path, err error) {
 	e.faulty = ""
-	e.Latency(id)
+	path.Latency = e.Latency(id)
 	if len(e.app.Operators) == 0 {
 		return path, nil
 	}
