@@ -73,11 +73,14 @@ func (c *command) prepareOutputs(first *scenario.Scenario) error {
 			return err
 		}
 	}
-	err := cli.CheckOutputs(append(scenariofile.Logs(first), c.scenarioFile, c.networkFile), c.csvFile, c.saveFile)
-	if err != nil || c.saveFile == "" {
+	logs := scenariofile.Logs(first)
+	if err := cli.CheckOutputs(append(logs, c.scenarioFile, c.networkFile), c.csvFile, c.saveFile); err != nil {
 		return err
 	}
-	return scenario.WriteFile(c.saveFile, first)
+	if logs != nil && c.saveFile != "" {
+		return scenario.WriteFile(c.saveFile, first) // It keeps them in files of their own.
+	}
+	return cli.WriteFile(c.saveFile, func(w io.Writer) error { return scenario.Write(w, first) })
 }
 
 // defaultPlacers are the paper's and search, and verified where events wait.

@@ -30,7 +30,7 @@ type simulatedResult struct {
 
 func simulated(t *testing.T, args ...string) simulatedResult {
 	t.Helper()
-	stdout, _ := compare(t, 0, append(args, "-simulate", "20s", "-json")...)
+	stdout, _ := compare(t, 0, append(args, "-simulate", "60s", "-json")...)
 	var document struct{ Results []simulatedResult }
 	if err := json.Unmarshal([]byte(stdout), &document); err != nil {
 		t.Fatal(err)
@@ -159,4 +159,21 @@ func TestPlay(t *testing.T) {
 	wantIn(t, svgText(t, filepath.Join(dir, "timeline.svg")), "aels, none", "aels, replace", "Events a second", "Hosts up")
 	compare(t, 0, append(town, "-runs", "2", "-controllers", "none", "-plot", dir, "-plot-format", "pdf")...)
 	wantIn(t, contents(t, filepath.Join(dir, "controllers.pdf"))[:5], "%PDF-")
+}
+
+func TestJSONShowsWhatARealDeploymentHas(t *testing.T) {
+	stdout, _ := compare(t, 0, "-scenario", "../evaluate/testdata/shop.yaml", "-placers", "aels", "-simulate", "10m", "-json")
+	wantIn(t, strings.Join(strings.Fields(stdout), " "), `"cost_per_hour": 0.0324, "fees_per_hour": 0.0324`, `"verdict": "held"`,
+		`{ "end": "count", "sla_ms": 5000, "latency_ms": `, `"setting": { "replicas": 1, "count": 1, "within": "50ms" }`)
+	stdout, _ = compare(t, 0, "-scenario", edited(t, "../evaluate/testdata/shop.yaml", "200ms", "2ms"), "-placers", "aels", "-simulate", "10m", "-json")
+	wantIn(t, stdout, `"verdict": "broken"`)
+}
+
+func TestAdmissionGoesPastFullLoad(t *testing.T) {
+	dir := t.TempDir()
+	stdout, _ := compare(t, 0, "-admit", "-occupancy", "1.5", "-placers", "lapse,first-fit", "-plot", dir)
+	wantIn(t, stdout, "150% of the CPU", "admitted  rejected")
+	wantIn(t, svgText(t, filepath.Join(dir, "metrics.svg")), "admitted (%)")
+	stdout, _ = compare(t, 0, "-workload", "tidy", "-apps", "2", "-hosts", "24", "-placers", "aels", "-play", "5s", "-timeline", "arrivals,roaming")
+	wantIn(t, stdout, "admitted  rejected", " online ")
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -225,5 +226,35 @@ func TestAPlacementFileIsARequest(t *testing.T) {
 	got := ask(t, file.String()+line("pole", "pole")+"\n"+strings.Replace(file.String(), `"version": 1`, `"version": 3`, 1))
 	if got[0].Error != "" || !cmp.Equal(got[0].score, got[1].score, cmp.AllowUnexported(application{})) || !strings.Contains(got[2].Error, "version 3") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestSettingsFeesAndTheSLAsOfSinks(t *testing.T) {
+	chosen := placement.Setting{Replicas: 2, Count: 4, Within: 50 * time.Millisecond}
+	var file strings.Builder
+	err := scenario.WritePlacement(&file, []placement.Assignment{
+		{Application: "cam", Operator: "detect#1", Host: "vm", Setting: chosen}, {Application: "cam", Operator: "detect#2", Host: "vm", Setting: chosen},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	input := `{"assignments": [{"application": "cam", "operator": "detect", "host": "vm"}]}` + "\n" + file.String() +
+		strings.Replace(file.String(), `"version": 2, `, "", 1) + strings.ReplaceAll(file.String(), `"count": 4`, `"count": 5`)
+	var stdout bytes.Buffer
+	run([]string{"-scenario", "testdata/shop.yaml"}, strings.NewReader(input), &stdout, io.Discard)
+	r := replies(t, stdout.Bytes())
+	first, batched := r[0], r[1]
+	if first.Settings[0].Setting != (setting{1, 1, "50ms"}) || batched.Settings[0].Setting != (setting{2, 4, "50ms"}) {
+		t.Fatalf("got %s", &stdout)
+	}
+	// Most events wait out the batch's 50 ms. 100 kB a second are 0.36 GB an hour.
+	if wait := *batched.Applications[0].Latency - *first.Applications[0].Latency; wait < 35 || wait > 60 || math.Abs(first.Fees-0.0324) > 1e-9 || *first.Cost != first.Fees {
+		t.Errorf("batches add %v ms, and the fees are %v of %v", wait, first.Fees, *first.Cost)
+	}
+	if slas := first.Applications[0].SLAs; len(slas) != 2 || slas[1].End != "count" || *slas[1].SLA != 5000 {
+		t.Errorf("the sinks have %+v", slas)
+	}
+	if !strings.Contains(r[2].Error, `needs "version": 2`) || !strings.Contains(r[3].Error, "choices do not allow") {
+		t.Errorf("the errors are %q and %q", r[2].Error, r[3].Error)
 	}
 }

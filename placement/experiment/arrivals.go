@@ -29,7 +29,7 @@ type arrivalCounter struct {
 	controller simulate.Controller
 	admissions
 	before  *placement.Problem
-	waiting []map[string]bool // for each step, the arrivals that had no hosts yet when it began
+	waiting []map[string]bool // for each step, the arrivals that had no hosts yet
 }
 
 func (c *arrivalCounter) Control(ctx context.Context, seen simulate.Observation) (next []placement.Assignment, err error) {
@@ -42,12 +42,12 @@ func (c *arrivalCounter) Control(ctx context.Context, seen simulate.Observation)
 	if next == nil {
 		placed = seen.Assignments
 	}
-	s, waiting := seen.Problem.Carry(placed), map[string]bool{}
+	s, waited, waiting := seen.Problem.Carry(placed), c.waiting[len(c.waiting)-1], map[string]bool{}
 	for app := range s.Problem().Applications() {
 		name := s.Problem().Name(app)
 		if _, known := c.before.FindApplication(name); !known {
-			c.rejected++
-		} else if !c.waiting[len(c.waiting)-1][name] {
+			c.rejected, waited[name] = c.rejected+1, true
+		} else if !waited[name] {
 			continue
 		}
 		if waiting[name] = s.Problem().Down(app) != nil || len(slices.Collect(s.Unplaced(app))) > 0; !waiting[name] {

@@ -2,6 +2,9 @@ package experiment
 
 import (
 	"math"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/topology"
@@ -30,8 +33,10 @@ var ourMetrics = []Metric{
 		Of: func(p *placement.Problem, o Outcome) float64 { return ifBilled(p, o.Bill) }},
 	{Name: "fees_per_hour", Heading: "of it fees", Format: decimals(4), shown: inTable | unlessZero,
 		Of: func(p *placement.Problem, o Outcome) float64 { return ifBilled(p, o.Evaluated.Fees) }},
-	{Name: "mean_latency_ms", Heading: "mean latency (ms)", Format: decimals(1), shown: inTable, Of: meanLatency},
-	{Name: "mean_holding_ms", Heading: "of it holding", Format: decimals(1), shown: inTable | unlessZero, Of: meanHolding},
+	{Name: "mean_latency_ms", Heading: "mean latency (ms)", Format: decimals(1), shown: inTable,
+		Of: meanOver(func(app placement.ApplicationResult) time.Duration { return app.Latency })},
+	{Name: "mean_holding_ms", Heading: "of it holding", Format: decimals(1), shown: inTable | unlessZero,
+		Of: meanOver(func(app placement.ApplicationResult) time.Duration { return app.Breakdown.Holding })},
 	{Name: "network_usage_kb", Heading: "network usage (kB)", Format: decimals(1), Of: networkUsage},
 	{Name: "hosts_used", Heading: "hosts used", Format: decimals(0), meanFormat: decimals(1), shown: inTable, Of: hostsUsed},
 	{Name: "overloads", Format: decimals(0), meanFormat: decimals(1), shown: inTable, Of: overloads},
@@ -85,18 +90,11 @@ func ifBilled(p *placement.Problem, price topology.Price) float64 {
 	return float64(price)
 }
 
-func meanLatency(_ *placement.Problem, o Outcome) (mean float64) {
-	for _, app := range o.Evaluated.Applications {
-		mean += milliseconds(app.Latency) / float64(len(o.Evaluated.Applications))
+// meanOver gives the mean of a time over the applications, in milliseconds.
+func meanOver(of func(placement.ApplicationResult) time.Duration) func(*placement.Problem, Outcome) float64 {
+	return func(_ *placement.Problem, o Outcome) float64 {
+		return stat.Mean(each(each(o.Evaluated.Applications, of), milliseconds), nil)
 	}
-	return mean
-}
-
-func meanHolding(_ *placement.Problem, o Outcome) (mean float64) {
-	for _, app := range o.Evaluated.Applications {
-		mean += milliseconds(app.Breakdown.Holding) / float64(len(o.Evaluated.Applications))
-	}
-	return mean
 }
 
 // networkUsage is the data in flight: each stream's bytes per second times the delay of its route.

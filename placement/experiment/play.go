@@ -73,7 +73,7 @@ func (e Experiment) play(ctx context.Context, t *Trial, problem *placement.Probl
 	for _, c := range e.Controllers {
 		played := Play{Controller: c.Name}
 		err := e.guarded("the play of "+o.Placer+" with "+c.Name, func() (err error) {
-			counter := &arrivalCounter{controller: e.controller(c, problem, placer, t.Seed), before: problem, waiting: []map[string]bool{nil}}
+			counter := &arrivalCounter{controller: e.controller(c, problem, placer, t.Seed), before: problem, waiting: []map[string]bool{{}}}
 			timeline := &simulate.Timeline{Seed: t.Seed, Duration: e.Play, Changes: changes, Controller: counter}
 			if played.History, err = simulate.Play(ctx, problem, o.Result.Assignments(), timeline); err != nil {
 				return err

@@ -88,10 +88,16 @@ func (e Experiment) place(ctx context.Context, problem *placement.Problem, place
 			}
 			return err
 		}
-		if bounder, ok := made.(Bounder); ok {
-			made = bounded{bounder, o}
+		bounder, bounds := made.(Bounder)
+		if !bounds {
+			o.Result, err = placement.Place(limited, problem, made)
+			return err
 		}
-		o.Result, err = placement.Place(limited, problem, made)
+		s := placement.NewState(problem)
+		o.Bound = new(placement.Score)
+		if *o.Bound, o.Proven, err = bounder.PlaceBounded(limited, s); err == nil {
+			o.Result, err = s.Result()
+		}
 		return err
 	})
 	o.Elapsed = time.Since(start)
@@ -105,18 +111,6 @@ func (e Experiment) place(ctx context.Context, problem *placement.Problem, place
 		o.Stopped = "timeout"
 	}
 	return problem, err
-}
-
-// bounded is a placer that keeps a Bounder's bound in an outcome.
-type bounded struct {
-	Bounder
-	outcome *Outcome
-}
-
-func (b bounded) Place(ctx context.Context, s *placement.State) error {
-	bound, proven, err := b.PlaceBounded(ctx, s)
-	b.outcome.Bound, b.outcome.Proven = &bound, proven
-	return err
 }
 
 func (e Experiment) simulate(ctx context.Context, problem *placement.Problem, seed uint64, o *Outcome) error {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/simulate"
 	"github.com/edgesched/edgesched/topology"
