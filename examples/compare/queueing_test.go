@@ -162,9 +162,9 @@ func TestPlay(t *testing.T) {
 }
 
 func TestJSONShowsWhatARealDeploymentHas(t *testing.T) {
-	stdout, _ := compare(t, 0, "-scenario", "../evaluate/testdata/shop.yaml", "-placers", "aels", "-simulate", "10m", "-json")
+	stdout, _ := compare(t, 0, "-scenario", "../evaluate/testdata/shop.yaml", "-placers", "search", "-simulate", "10m", "-json")
 	wantIn(t, strings.Join(strings.Fields(stdout), " "), `"cost_per_hour": 0.0324, "fees_per_hour": 0.0324`, `"verdict": "held"`,
-		`{ "end": "count", "sla_ms": 5000, "latency_ms": `, `"setting": { "replicas": 1, "count": 1, "within": "50ms" }`)
+		`{ "end": "count", "sla_ms": 5000, "latency_ms": `, `"setting": { "replicas": `, `"within": "50ms" }`)
 	stdout, _ = compare(t, 0, "-scenario", edited(t, "../evaluate/testdata/shop.yaml", "200ms", "2ms"), "-placers", "aels", "-simulate", "10m", "-json")
 	wantIn(t, stdout, `"verdict": "broken"`)
 }

@@ -143,7 +143,7 @@ func (m Metric) cell(e *Estimate, sign string) string {
 	if !strings.HasPrefix(text, "-") {
 		text = sign + text
 	}
-	if e.Margin != nil {
+	if e.Margin != nil && m.Name != "seconds" { // Runs share the cores, so a time is only a guide.
 		text += " ± " + format(scale**e.Margin)
 	}
 	return text

@@ -64,7 +64,7 @@ func logScale(axis *plot.Axis, values []float64) (position func(float64) float64
 	if len(finite) == 0 {
 		finite = []float64{1}
 	}
-	axis.Min, axis.Max = log(slices.Min(finite))-0.2, log(slices.Max(finite))+0.2
+	axis.Min, axis.Max = log(slices.Min(finite))-0.35, log(slices.Max(finite))+0.35
 	var ticks plot.ConstantTicks
 	for power := math.Floor(axis.Min); power <= axis.Max; power++ {
 		for _, multiple := range []float64{1, 2, 5} {

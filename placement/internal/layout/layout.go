@@ -81,7 +81,8 @@ func (m *Map) Label(name string, size r2.Vec, gap float64) (box r2.Box, found bo
 		}
 	}
 	sides := []r2.Vec{{X: 1}, {Y: -1}, {Y: 1}, {X: -1}, {X: 1, Y: -1}, {X: 1, Y: 1}, {X: -1, Y: -1}, {X: -1, Y: 1}}
-	slices.SortStableFunc(sides, func(a, b r2.Vec) int { return cmp.Compare(r2.Dot(r2.Unit(a), pull), r2.Dot(r2.Unit(b), pull)) })
+	facing := func(side r2.Vec) float64 { return r2.Dot(side, pull) / r2.Norm2(side) } // A corner could be a neighbor's, and counts less.
+	slices.SortStableFunc(sides, func(a, b r2.Vec) int { return cmp.Compare(facing(a), facing(b)) })
 	for _, side := range sides {
 		edge := r2.Add(m.At[name], r2.Scale(gap, r2.Unit(side)))
 		box.Min = r2.Vec{X: edge.X + (side.X-1)*size.X/2, Y: edge.Y + (side.Y-1)*size.Y/2}
