@@ -83,11 +83,15 @@ func (s *State) LaneUtilization(lane topology.LaneID) float64 { return s.traffic
 func (s *State) Queues(app ApplicationID) iter.Seq[Queue] {
 	return func(yield func(Queue) bool) {
 		seen := map[queue]bool{}
-		for q := range s.atMargin.queues(app) {
-			if !seen[q] && !yield(s.name(q)) {
+		for op := range s.p.Operators(app) {
+			more := s.atMargin.queuesAt(op, func(q queue) bool {
+				first := !seen[q]
+				seen[q] = true
+				return !first || yield(s.name(q))
+			})
+			if !more {
 				return
 			}
-			seen[q] = true
 		}
 	}
 }
@@ -97,16 +101,6 @@ func (s *State) Queues(app ApplicationID) iter.Seq[Queue] {
 func (s *State) QueuesAt(op OperatorID) iter.Seq[Queue] {
 	return func(yield func(Queue) bool) {
 		s.atMargin.queuesAt(op, func(q queue) bool { return yield(s.name(q)) })
-	}
-}
-
-func (s *State) queues(app ApplicationID) iter.Seq[queue] {
-	return func(yield func(queue) bool) {
-		for op := range s.p.Operators(app) {
-			if !s.queuesAt(op, yield) {
-				return
-			}
-		}
 	}
 }
 
@@ -149,12 +143,30 @@ func (s *State) processorQueue(p *hardware.Processor) queue {
 	return queue{kind: HostQueue, id: p.ID, utilization: s.loads.Offered(p), processor: p}
 }
 
-func (s *State) bottleneck(app ApplicationID) Queue {
-	var busiest queue
-	for q := range s.atMargin.queues(app) {
-		if busiest.kind == "" || q.utilization > busiest.utilization {
+// bottleneck returns the busiest queue of an application that is placed.
+func (s *State) bottleneck(id ApplicationID) Queue {
+	s = s.atMargin
+	app, lanes, busiest := &s.p.graph.Apps[id], s.traffic.Use(), queue{utilization: -1}
+	for i, route := range s.traffic.Routes[app.FirstStream:][:len(app.Streams)] {
+		for lane := range route.Lanes() {
+			if lanes[lane] > busiest.utilization {
+				busiest = queue{kind: LaneQueue, id: int(lane), utilization: lanes[lane]}
+			}
+		}
+		if to := app.Streams[i].To; to < 0 || app.Operators[to].EndInput != i+1 {
+			continue
+		}
+		op := OperatorID(app.First + app.Streams[i].To)
+		_, processor := s.p.graph.Operators[op].On(&s.p.net.Hosts[s.loads.HostOf[op]])
+		if q := s.operatorQueue(op); q.utilization > busiest.utilization {
 			busiest = q
 		}
+		if s.loads.Offered(processor) > busiest.utilization {
+			busiest = s.processorQueue(processor)
+		}
+	}
+	if busiest.kind == "" {
+		return Queue{}
 	}
 	return s.name(busiest)
 }

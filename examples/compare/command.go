@@ -77,10 +77,10 @@ func (c *command) prepareOutputs(first *scenario.Scenario) error {
 	if err := cli.CheckOutputs(append(logs, c.scenarioFile, c.networkFile), c.csvFile, c.saveFile); err != nil {
 		return err
 	}
-	if logs != nil && c.saveFile != "" {
-		return scenario.WriteFile(c.saveFile, first) // It keeps them in files of their own.
+	if c.saveFile == "" {
+		return nil
 	}
-	return cli.WriteFile(c.saveFile, func(w io.Writer) error { return scenario.Write(w, first) })
+	return scenario.WriteFile(c.saveFile, first)
 }
 
 // defaultPlacers are the paper's and search, and verified where events wait.

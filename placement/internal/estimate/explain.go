@@ -2,7 +2,6 @@ package estimate
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/edgesched/edgesched/latency"
@@ -66,35 +65,42 @@ func (e *Estimator) CriticalPath(id int) (path Path, err error) {
 	return path, nil
 }
 
-// pooled yields an operator, with a share of 1. Under a QueueModel the ways through replicas are
-// one path: given the first of them, it yields each as its distance from that, with its share.
-func (e *Estimator) pooled(first int) iter.Seq2[int, latency.Seconds] {
-	return func(yield func(int, latency.Seconds) bool) {
-		if first < 0 || e.queues == nil {
-			yield(0, 1)
-			return
-		}
-		for i := range e.app.Operators[first].Replicas {
-			if share := e.app.Operators[first+i].Share; share > 0 && !yield(i, latency.Seconds(share)) {
-				return
-			}
-		}
+// pooled returns how many operators count as one on a path, given the first. Under a QueueModel the
+// ways through replicas are one path.
+func (e *Estimator) pooled(first int) int {
+	if first < 0 || e.queues == nil {
+		return 1
 	}
+	return e.app.Operators[first].Replicas
+}
+
+// weight returns an operator's part in a pool of so many.
+func (e *Estimator) weight(op, pool int) latency.Seconds {
+	if pool == 1 {
+		return 1
+	}
+	return latency.Seconds(e.app.Operators[op].Share)
 }
 
 // addStep adds an operator and one of its inputs.
 func (e *Estimator) addStep(parts *Parts, id, input int) {
-	for replica, share := range e.pooled(id) {
+	op, pool := &e.app.Operators[id], e.pooled(id)
+	for replica := range pool {
+		share := e.weight(id+replica, pool)
 		parts.Processing += share * e.processingOf(id+replica)
-		e.addStream(parts, input+replica*len(e.app.Operators[id].Inputs()), share)
+		e.addStream(parts, input+replica*(op.EndInput-op.FirstInput), share)
 	}
 }
 
 func (e *Estimator) addStream(parts *Parts, first int, weight latency.Seconds) {
-	for sender, share := range e.pooled(e.app.Streams[first].From) {
+	from := e.app.Streams[first].From
+	for sender, pool := 0, e.pooled(from); sender < pool; sender++ {
 		transfer, delay := e.crossing(first + sender)
-		transfer += e.slowStart(first + sender).mean
-		parts.Propagation, parts.Transfer = parts.Propagation+weight*share*latency.Of(delay), parts.Transfer+weight*share*transfer
+		if e.app.Streams[first].SlowStart {
+			transfer += e.slowStart(first + sender).mean
+		}
+		share := weight * e.weight(from+sender, pool)
+		parts.Propagation, parts.Transfer = parts.Propagation+share*latency.Of(delay), parts.Transfer+share*transfer
 	}
 }
 
