@@ -118,7 +118,7 @@ func adviceRow(alike []plan.Application) row {
 	r := row{Cells: []string{fmt.Sprintf("%s (%s): %s", names, app.Verdict, why)}, Notes: each(app.Advice, advice)}
 	switch {
 	case app.Verdict == plan.Unknown:
-		r.Notes = append(r.Notes, "the simulation could not tell; a longer one, with a higher -effort, may")
+		r.Notes = append(r.Notes, "a longer simulation, with a higher -effort, may settle it")
 	case len(app.Advice) == 0:
 		r.Notes = append(r.Notes, "no single change was shown to mend it")
 	case len(alike) > 1:

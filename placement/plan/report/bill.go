@@ -9,10 +9,9 @@ import (
 	"github.com/edgesched/edgesched/placement/plan"
 )
 
-func (s *summary) addBill() {
-	b := s.plan.Bill
-	s.Purchases.Title, s.Bill.Title = "What to buy or switch on, and its rent a month", "The bill for a month (estimated)"
-	s.Purchases.Rows = s.purchases(b)
+func (s *summary) addBill(b plan.Bill) {
+	s.Purchases = table{Title: "What to buy, and its rent a month", Rows: s.purchases(b)}
+	s.Bill.Title = "The bill for a month (estimated)"
 	electricity := monthly(b.Electricity).String()
 	if b.Electricity == 0 && b.Power > 0 {
 		electricity = "no price given"
@@ -68,7 +67,8 @@ func (s *summary) addAlternatives() {
 	s.addAlternative("To bear "+percent(plan.Growth)+" more load", s.plan.MoreLoad)
 	s.addAlternative("To survive the loss of any one host", s.plan.Surviving, s.exceptions()...)
 	for _, saving := range s.plan.Savings {
-		s.Facts = append(s.Facts, fact{monthly(-saving.Cost).String() + " a month could be saved", "if you " + saving.Change + ".", false})
+		how := "if you " + saving.Change + ". Headroom and failures would then differ."
+		s.Facts = append(s.Facts, fact{monthly(-saving.Cost).String() + " a month could be saved", how, false})
 	}
 }
 

@@ -54,7 +54,7 @@ func Example() {
 	//   host  it breaks  and then
 	//   box   cam, door  mended by moving work, with nothing more to buy
 	//
-	// What to buy or switch on, and its rent a month
+	// What to buy, and its rent a month
 	//   1 × small  73.00  box
 	//
 	// The bill for a month (estimated)

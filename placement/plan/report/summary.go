@@ -63,7 +63,7 @@ func summarize(p *plan.Plan) *summary {
 	if m := p.Margin; m != (placement.Margin{}) {
 		s.Basis = fmt.Sprintf("Simulated at the declared load, and with rates %s and work %s higher.", percent(m.Rate), percent(m.Work))
 	}
-	s.addBill()
+	s.addBill(p.Bill)
 	s.addApplications()
 	s.HostFailures, s.LinkFailures = s.failures(placement.HostQueue), s.failures(placement.LaneQueue)
 	s.addAlternatives()
