@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/edgesched/edgesched/placement/plan"
 )
@@ -56,7 +55,7 @@ func (s *summary) purchases(b plan.Bill) (rows []row) {
 				rent -= s.network[other].Price
 			}
 			item := fmt.Sprintf("%d × %s%s", len(names), cmp.Or(kind.Name, "host"), role(names[0]))
-			rows = append(rows, row{Cells: []string{item, monthly(rent).String(), strings.Join(names, ", ")}})
+			rows = append(rows, row{Cells: []string{item, monthly(rent).String(), list(12, names)}})
 		}
 	}
 	return rows
@@ -79,7 +78,7 @@ func (s *summary) addAlternative(purpose string, a *plan.Alternative, exceptions
 	r := row{Cells: []string{purpose, "none found"}, Warning: true}
 	if a.Holds {
 		hosts := list(6, each(s.purchases(a.Bill), func(r row) string { return r.Cells[0] }))
-		how := fmt.Sprintf("%+.2f against this plan, with %s.", (total(a.Bill)-total(s.plan.Bill))/100, hosts)
+		how := fmt.Sprintf("%+.2f against this plan, with %s; %s.", (total(a.Bill)-total(s.plan.Bill))/100, hosts, watts(a.Bill.Power))
 		if len(s.plan.Bill.Spares) > 0 && len(a.Bill.Spares) == 0 {
 			how += " Unlike this plan, it has no spares."
 		}

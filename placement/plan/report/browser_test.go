@@ -44,6 +44,7 @@ func town(t *testing.T, apps int) *plan.Plan {
 			app.Name, app.SLA, app.Verdict, app.Advice = markup, app.Latency*9/10, plan.Missed, []plan.Advice{{Change: markup}}
 		}
 		p.Applications, p.Hosts = append(p.Applications, app), append(p.Hosts, plan.Host{Name: host})
+		p.Bill.Kinds[0].Hosts = append(p.Bill.Kinds[0].Hosts, host)
 		p.Failures = append(p.Failures, plan.Failure{Kind: placement.HostQueue, Name: host, Breaks: []string{app.Name}})
 	}
 	for _, link := range p.Network.Links {
