@@ -101,25 +101,27 @@ func (Queueing) Processing(t Task) Seconds {
 	return Seconds(alone * stretch)
 }
 
-// speedWhenAlwaysBusy returns the mean part of a core that an operator with a backlog gets, beside
-// so many equal rivals that need so many cores together. The number of busy rivals is taken as
-// a birth-and-death process, whose birth rate is found by bisection such that they get what they need.
+// speedWhenAlwaysBusy returns the mean part of a core that an operator with a backlog gets, beside so
+// many equal rivals that need so many cores together. The number of busy rivals is taken as a birth-and-death
+// process, with the birth rate at which they get what they need. That is within 3% of a simulation.
 func speedWhenAlwaysBusy(cores, need, rivals float64) (speed float64) {
-	low, high := need/rivals, 1e3
-	for range 14 {
-		rate := math.Sqrt(low * high)
-		var total, got float64
+	// It starts from the rate that would be right if each rival had a core, and goes on by Newton's method.
+	rate := need / max(rivals-need, 0.1)
+	for range 4 {
+		var total, got, busy, both float64
 		speed = 0
-		for busy, weight := 0.0, 1.0; weight > 1e-6*total && total < 1e100; busy++ {
-			each := min(1, cores/(busy+1))
-			total, speed, got = total+weight, speed+weight*each, got+weight*each*busy
-			weight *= rate * (rivals - busy) / (busy + 1) / min(1, cores/(busy+2))
+		for n, weight := 0.0, 1.0; weight > 1e-4*total && total < 1e100; n++ {
+			each := min(1, cores/(n+1))
+			total, speed, got, busy, both = total+weight, speed+weight*each, got+weight*each*n, busy+weight*n, both+weight*each*n*n
+			weight *= rate * (rivals - n) * max(1, (n+2)/cores) / (n + 1)
 		}
-		if speed /= total; got/total < need {
-			low = rate
-		} else {
-			high = rate
+		speed, got, busy, both = speed/total, got/total, busy/total, both/total
+		if math.Abs(need-got) < 1e-3*need {
+			break
 		}
+		// By the logarithm of the rate, what they get grows as its covariance with their number.
+		step := min(max((need-got)/(both-got*busy), -1), 1)
+		rate *= (2 + step) / (2 - step)
 	}
 	return speed
 }
@@ -146,16 +148,19 @@ func (Queueing) Wait(q Queue) Wait {
 	// Poisson and service is fixed (Takács). The longer tail of log-normal work
 	// stretches that service by (1 + Variation)².
 	ownTail, othersTail := service*max(1, own.Burstiness), float64(others.Service)
-	random := max(bursty, own.Burstiness)
+	random, uneven := max(bursty, own.Burstiness), 0.0
 	if own.Variation > 0 || others.Variation > 0 {
 		across += others.Utilization * float64(others.Service) / 2 * others.Variation / idle
-		self += unevenWait(q, idle)
+		uneven = unevenWait(q, idle)
+		self += uneven
 		ownTail, othersTail = ownTail*(1+own.Variation)*(1+own.Variation), othersTail*(1+others.Variation)*(1+others.Variation)
 		random += max(own.Variation, others.Variation)
 	}
 	mean := across + self
 	// Periodic streams wait more evenly. The line from +mean² to −mean² is fitted: see TestEstimateIsNearTheSimulator.
-	variance := mean*mean*(2*min(1, random)-1) + 2.0/3*(across*othersTail+self*ownTail)
+	// What uneven service adds is exponential, however evenly the events come.
+	random, even := min(1, random), mean-uneven
+	variance := even*even*(2*random-1) + uneven*(uneven+2*even*random) + 2.0/3*(across*othersTail+self*ownTail)
 	// An event is equally likely to be at any place among its siblings, and that is the variance of such a count.
 	step := max(0, service-float64(q.SiblingSpacing))
 	return Wait{Seconds(mean + q.Siblings*step), max(0, variance) + q.Siblings*(q.Siblings+1)/3*step*step}

@@ -1,7 +1,6 @@
 # yaml-language-server: $schema=../../placement/scenario/scenario.schema.json
-version: 3
+version: 4
 description: Forty cameras at the eight gates of a port. Which hosts must be bought?
-model: queueing
 electricity: 0.30/kWh
 
 switches:
@@ -39,11 +38,20 @@ applications:
     sources:
       - {name: camera, switch: $each, rate: 10/s, event_size: 80kB, arrivals: periodic}
     operators:
-      - {name: decode, work: 12ms on box, memory: 150MB, size_ratio: 1.5}
-      - {name: detect, work: 45ms on box, memory: 400MB, size_ratio: 0.02, spread: 0.25}
-      - {name: report, work: 1ms on box, memory: 50MB, pin: console}
-  # Four more watch the gate, and have longer to raise an alarm.
-  - &watch {<<: *camera, name: $each-entry, sla: 300ms, percentile: 95}
+      - &decode {name: decode, work: 12ms on box, memory: 150MB, size_ratio: 1.5}
+      - {name: read, work: 45ms on box, memory: 400MB, size_ratio: 0.02, spread: 0.25}
+      - &report {name: report, work: 1ms on box, memory: 50MB, pin: console}
+  # Four more watch the gate, and share one model. The plan chooses its replicas and batches.
+  - &watch
+    <<: *camera
+    name: $each-entry
+    sla: 400ms
+    percentile: 95
+    operators:
+      - *decode
+      - {name: detect, shared: $each-model, work: 12ms on box, memory: 400MB, size_ratio: 0.02, spread: 0.25,
+         replicas: auto, batch: {count: [1, 4, 8], within: [0s, 100ms], work: 33ms on box}}
+      - *report
   - {<<: *watch, name: $each-exit}
   - {<<: *watch, name: $each-fence}
   - {<<: *watch, name: $each-road}

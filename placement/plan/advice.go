@@ -77,7 +77,7 @@ func (d *design) tryRemedy(ctx context.Context, target placement.ApplicationID, 
 	if err != nil || w.changed.Down(target) != nil || w.changed.Holding(target) > w.changed.SLA(target) {
 		return nil, nil //nolint:nilerr // A change that takes the problem past a limit is no advice.
 	}
-	o, err := w.replace(ctx, w.promising)
+	o, err := w.replace(ctx)
 	if o == nil || len(o.broken) > 0 {
 		return nil, err
 	}

@@ -34,25 +34,33 @@ func (d *design) priceAlternatives(ctx context.Context) error {
 	if t != nil {
 		d.plan.MoreLoad = &Alternative{Holds: true, Bill: billOf(t.State)}
 	}
-	if d.report("alternatives", 1, 2); d.plan.SurviveHost {
-		return nil
-	}
-	spared, err := d.withSpares(ctx)
-	if err == nil {
-		d.plan.Surviving = &Alternative{Holds: spared.fatal == nil, Bill: billOf(spared.state())}
+	d.report("alternatives", 1, 2)
+	switch {
+	case !d.plan.SurviveHost:
+		d.plan.Surviving, err = d.priceSpares(ctx)
+	case t != nil: // It must survive a host too, or the prices would not compare.
+		other := *d.planner
+		other.problem = grown
+		if d, err = other.newDesign(t, nil); err == nil {
+			d.plan.MoreLoad, err = d.priceSpares(ctx)
+		}
 	}
 	return err
 }
 
-// redesign returns a cheap placement of another problem that keeps every SLA, or nil. It starts from this design.
-func (d *design) redesign(ctx context.Context, p *placement.Problem) (*tune.Trial, error) {
-	s := placement.NewState(p)
-	for app := range p.Applications() {
-		s.Correct(app, d.corrections[p.Name(app)])
+func (d *design) priceSpares(ctx context.Context) (*Alternative, error) {
+	spared, err := d.withSpares(ctx)
+	if err != nil {
+		return nil, err
 	}
-	t := tune.Tuner{Rounds: 3, Steps: briefSteps(p), Judge: simulate.JudgeOptions{Seed: d.Seed, Effort: cmp.Or(d.Effort, 1) / 2, Quick: true}}
+	return &Alternative{Holds: spared.fatal == nil, Bill: billOf(spared.state())}, nil
+}
+
+// redesign returns a placement of another problem that keeps every SLA, or nil.
+func (pl *planner) redesign(ctx context.Context, p *placement.Problem) (*tune.Trial, error) {
+	t := tune.Tuner{Rounds: 3, Steps: 3 * briefSteps(p), Judge: simulate.JudgeOptions{Seed: pl.Seed, Effort: cmp.Or(pl.Effort, 1) / 2, Quick: true}}
 	t.Worth = func(s *placement.State) bool { return s.Rank().Violations == 0 }
-	trial, err := t.Replace(ctx, s, d.assignments, search.ReplaceOptions{SavePower: true, ChooseSettings: true})
+	trial, err := t.Place(ctx, placement.NewState(p))
 	if noFit := new(*placement.FitError); errors.As(err, noFit) || err == nil && (trial == nil || !holds(trial)) {
 		return nil, nil
 	}
@@ -68,7 +76,7 @@ func holds(t *tune.Trial) bool {
 
 // findSavings frees the fixed settings of the operators of one name at a time, and notes those that cost a tenth of the bill.
 func (d *design) findSavings(ctx context.Context) error {
-	if !d.kept() || d.plan.Bill.Cost() == 0 {
+	if !d.kept() || d.plan.Bill.Cost() == 0 || d.spares != nil { // Another design would need other spares.
 		return nil
 	}
 	const mostTried = 3

@@ -146,12 +146,15 @@ func carry(p *placement.Problem, assignments []placement.Assignment) *placement.
 	return s
 }
 
-// unplaced names the operators that have no host.
+// unplaced names the operators that have no host, and one that is shared by its first application.
 func unplaced(s *placement.State) (names []string) {
-	p := s.Problem()
+	p, named := s.Problem(), map[string]bool{}
 	for app := range p.Applications() {
 		for op := range s.Unplaced(app) {
-			names = append(names, p.Name(app)+"/"+p.Operator(op).Name)
+			info := p.Operator(op)
+			if key := fmt.Sprint(info.Shared, "#", info.Replica); info.Shared == "" || !named[key] {
+				named[key], names = true, append(names, p.Name(app)+"/"+info.Name)
+			}
 		}
 	}
 	return names

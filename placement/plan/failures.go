@@ -74,7 +74,6 @@ func notAmong(operators []string, o *outcome) []string {
 // after returns the design after a loss. The hosts that it uses and some spares are bought. The
 // others that have a price are still on offer, or else not there at all.
 func (d *design) after(loss placement.Change, spares []string, onOffer bool) (*whatIf, error) {
-	const affordable = 20 // failures, at a quick simulation's whole effort
 	changes, top := []placement.Change{loss}, d.fixed.Topology()
 	inUse := d.hostsInUse()
 	for id := range top.Hosts() {
@@ -87,7 +86,7 @@ func (d *design) after(loss placement.Change, spares []string, onOffer bool) (*w
 		}
 	}
 	w, err := d.whatIf("", changes...)
-	w.share = min(0.5, max(0.1, affordable/float64(3*len(inUse))))
+	w.share = 0.15
 	return w, err
 }
 
@@ -114,15 +113,15 @@ func (w *whatIf) mend(ctx context.Context, restartOnly bool) (best *outcome, _ e
 	if err != nil {
 		return nil, err
 	}
-	ways := []func() (*outcome, error){func() (*outcome, error) { return w.restart(ctx, w.promising) }}
+	ways := []func(context.Context) (*outcome, error){w.restart}
 	if fewer != nil {
-		ways = slices.Insert(ways, 0, func() (*outcome, error) { return fewer.restart(ctx, fewer.promising) })
+		ways = slices.Insert(ways, 0, fewer.restart)
 	}
 	if !restartOnly {
-		ways = append(ways, func() (*outcome, error) { return w.replace(ctx, nil) })
+		ways = append(ways, w.replace)
 	}
 	for _, way := range ways {
-		o, err := way()
+		o, err := way(ctx)
 		if best = better(best, o); err != nil || best != nil && len(best.broken) == len(w.stranded()) {
 			return best, err
 		}

@@ -157,7 +157,7 @@ type Failure struct {
 	Breaks []string
 	// TakenOver names the lost replicas, as "cam/detect#2", whose share the others take for good.
 	TakenOver []string
-	// Unmended names the applications that are still broken after re-placing on the hosts that are owned or
+	// Unmended names the applications that are broken after re-placing on the hosts that are owned or
 	// bought. That took so many Moves, which Restarts lists. With SurviveHost, only what was on a lost host moves.
 	Unmended []string
 	Moves    int

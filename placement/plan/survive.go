@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/edgesched/edgesched/placement"
+	"github.com/edgesched/edgesched/placement/internal/tune"
 	"github.com/edgesched/edgesched/placement/search"
 	"github.com/edgesched/edgesched/topology"
 )
@@ -62,7 +63,7 @@ func (pl *planner) mayBeCheaper(ctx context.Context, p *placement.Problem, than 
 }
 
 // briefSteps is the effort of a search that only has to show whether something is worth a closer look.
-func briefSteps(p *placement.Problem) int { return 10_000 + 150*p.NumOperators() }
+func briefSteps(p *placement.Problem) int { return 5000 + 150*tune.Declared(p) }
 
 func byPrice(a, b topology.Host) int { return cmp.Compare(a.Price, b.Price) }
 

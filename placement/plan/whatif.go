@@ -41,7 +41,7 @@ func (w *whatIf) counts(app placement.ApplicationID) bool {
 }
 
 func (w *whatIf) tuner() tune.Tuner {
-	return tune.Tuner{Rounds: 3, Judge: simulate.JudgeOptions{Seed: w.Seed, Effort: w.share * cmp.Or(w.Effort, 1), Quick: true, Earlier: w.judgment}}
+	return tune.Tuner{Rounds: 3, Worth: w.promising, Judge: simulate.JudgeOptions{Seed: w.Seed, Effort: w.share * cmp.Or(w.Effort, 1), Quick: true, Earlier: w.judgment}}
 }
 
 // An outcome is a placement in the changed problem, and how it fares.
@@ -96,7 +96,7 @@ func (w *whatIf) assess(t *tune.Trial) *outcome {
 }
 
 // replace moves what it takes. The outcome is nil if the operators do not fit, or if no placement is worth simulating.
-func (w *whatIf) replace(ctx context.Context, worth func(*placement.State) bool) (*outcome, error) {
+func (w *whatIf) replace(ctx context.Context) (*outcome, error) {
 	s, planned := placement.NewState(w.changed), carry(w.changed, w.from)
 	for app := range w.changed.Applications() {
 		// One that is overloaded as planned would outrank all else, so it stays where it is.
@@ -107,15 +107,18 @@ func (w *whatIf) replace(ctx context.Context, worth func(*placement.State) bool)
 		}
 	}
 	t := w.tuner()
-	t.Worth, t.Steps = worth, max(8000, 20*w.changed.NumOperators())
+	t.Steps = max(8000, 20*w.changed.NumOperators())
 	return w.search(ctx, t, s, search.ReplaceOptions{})
 }
 
 // restart moves nothing that still has its host, and starts the rest at the least expense.
-func (w *whatIf) restart(ctx context.Context, worth func(*placement.State) bool) (*outcome, error) {
+func (w *whatIf) restart(ctx context.Context) (*outcome, error) {
 	const stepsForEach = 400
 	s, t := carry(w.changed, w.from), w.tuner()
-	t.Worth, t.Steps = worth, stepsForEach*(2+len(unplaced(s)))
+	if s.TotalExcess() > 0 {
+		return nil, nil // The replicas that took over do not fit.
+	}
+	t.Steps = stepsForEach * (2 + len(unplaced(s)))
 	return w.search(ctx, t, s, search.ReplaceOptions{SavePower: true})
 }
 

@@ -26,8 +26,10 @@ type designer struct {
 	goal
 	// solve searches a problem with a share of the usual effort, from a placement under other settings, if any.
 	solve func(base *placement.State, near []placement.Assignment, share float64) *solution
-	// mending keeps a setting unless another keeps more SLAs.
+	// mending keeps a setting unless another keeps more SLAs, or comes far nearer to them.
 	mending bool
+	// keepsTies does not tell designs with the same bill apart.
+	keepsTies bool
 }
 
 // The shares of a whole search that a value gets. After each run, a quarter of the values go on.
@@ -50,7 +52,13 @@ func (d designer) choose(ctx context.Context, best *design, open []placement.Ope
 		if len(open) > mostAlone {
 			open = lateOnes(best.found, open)
 		}
-		best = d.descend(ctx, best, parameters(p, open[:min(len(open), mostAlone)], false))
+		alone, solve := parameters(p, open[:min(len(open), mostAlone)], false), d.solve
+		// One of many changes little, so they share the effort that they had together, and part only for a gain.
+		d.keepsTies = true
+		d.solve = func(base *placement.State, near []placement.Assignment, share float64) *solution {
+			return solve(base, near, share/float64(len(alone)))
+		}
+		best = d.descend(ctx, best, alone)
 	}
 	return best, nil
 }
@@ -122,7 +130,8 @@ func beyondHelp(p *placement.Problem) (n int) {
 func (d designer) improves(next, best *design) bool {
 	if d.mending && next.found != nil && best.found != nil {
 		a, b := next.found.grade, best.found.grade
-		return cmp.Or(a.Endless-b.Endless, a.Violations-b.Violations) < 0
+		// Half the misses are a gain too: estimates that are corrected for one setting may be too cautious for another.
+		return cmp.Or(a.Endless-b.Endless, a.Violations-b.Violations, 2*a.Misses-b.Misses) < 0
 	}
 	return d.compare(next, best) < 0
 }
@@ -147,6 +156,8 @@ func (d designer) compare(a, b *design) int {
 		return -1
 	case d.better(second, first):
 		return 1
+	case d.keepsTies:
+		return 0
 	}
 	const noticeable = 1.03
 	if more := a.estimateHeadroom() / b.estimateHeadroom(); more > noticeable || more < 1/noticeable {

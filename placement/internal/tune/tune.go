@@ -21,7 +21,7 @@ type Tuner struct {
 	// Judge is for the placement that is returned. Those before it are judged as Quick.
 	Judge  simulate.JudgeOptions
 	Rounds int // the most placements to simulate; 0 means 6
-	Steps  int // of each search when re-placing; 0 leaves it to search
+	Steps  int // of each search; 0 leaves it to search
 	// Worth, if not nil, says whether a placement is worth simulating. The first that is not ends the rounds.
 	Worth func(*placement.State) bool
 	// Observe, if not nil, is told of each step, with the violations of the best placement so far or -1.
@@ -54,7 +54,7 @@ func (t Tuner) Place(ctx context.Context, s *placement.State) (*Trial, error) {
 	const stream = 0x7665726966696564 // apart from every other use of the seed
 	r, random := t.start(s), rand.New(rand.NewPCG(t.Judge.Seed, stream))
 	return r.tune(ctx, func(round int, last *Trial) (*Trial, error) {
-		next, searcher := r.base.Clone(), search.Placer{Seed: random.Uint64()}
+		next, searcher := r.base.Clone(), search.Placer{Seed: random.Uint64(), Steps: t.Steps}
 		p := next.Problem()
 		if last == nil {
 			for app := range p.Applications() {
@@ -68,7 +68,7 @@ func (t Tuner) Place(ctx context.Context, s *placement.State) (*Trial, error) {
 		// A move makes what was measured less true, so it must save a share of a mean operator's expense.
 		const shareForEachRound = 0.03
 		price := last.State.Expense() / power.Watts(max(p.NumOperators(), 1)) * shareForEachRound * power.Watts(round-1)
-		searcher.Steps = 1 + secondSteps(p)/(round-1)
+		searcher.Steps = 1 + cmp.Or(t.Steps, secondSteps(p))/(round-1)
 		_, err := searcher.ReplaceFrom(ctx, next, last.State.Assignments(), &search.ReplaceOptions{SavePower: true, MovePrice: price, ChooseSettings: true})
 		return &Trial{State: next}, err
 	})
@@ -76,13 +76,17 @@ func (t Tuner) Place(ctx context.Context, s *placement.State) (*Trial, error) {
 
 // secondSteps returns the effort of the second round's search. Later ones are shorter, so that the placement settles.
 func secondSteps(p *placement.Problem) int {
-	declared := 0
+	return min(1200*Declared(p), 80_000+50*Declared(p))
+}
+
+// Declared counts the operators without their replicas, which add to a search's time but little to its choices.
+func Declared(p *placement.Problem) (n int) {
 	for op := range placement.OperatorID(p.NumOperators()) {
 		if p.Operator(op).Replica == 0 {
-			declared++
+			n++
 		}
 	}
-	return min(1200*declared, 80_000+50*declared)
+	return n
 }
 
 // Replace is Place that stays close to an earlier placement. If that still fits, it is
@@ -217,6 +221,9 @@ func (r *run) rank(t *Trial) placement.Rank {
 	}
 	for _, app := range r.counted(p) {
 		claimed, _ := t.claim(app)
+		if f := t.Judgment.Findings[app]; r.Judge.Quick && f.Verdict == placement.Unknown && f.Evidence == placement.Simulated {
+			claimed = placement.Rescale(f.Measured, f.SLA, p.SLA(app)) // A quick answer is the likelier one.
+		}
 		rank.Add(p.Lateness(app, claimed), 1)
 	}
 	return rank

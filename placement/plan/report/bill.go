@@ -79,9 +79,6 @@ func (s *summary) addAlternative(purpose string, a *plan.Alternative, exceptions
 	if a.Holds {
 		hosts := list(6, each(s.purchases(a.Bill), func(r row) string { return r.Cells[0] }))
 		how := fmt.Sprintf("%+.2f against this plan, with %s; %s.", (total(a.Bill)-total(s.plan.Bill))/100, hosts, watts(a.Bill.Power))
-		if len(s.plan.Bill.Spares) > 0 && len(a.Bill.Spares) == 0 {
-			how += " Unlike this plan, it has no spares."
-		}
 		r = row{Cells: []string{purpose, total(a.Bill).String()}, Notes: append([]string{how}, exceptions...), Warning: len(exceptions) > 0}
 	}
 	s.Alternatives.Rows = append(s.Alternatives.Rows, r)
