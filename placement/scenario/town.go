@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/power"
 	"github.com/edgesched/edgesched/topology"
 )
@@ -41,7 +42,7 @@ func generateTown(o GenerateOptions, rng *rand.Rand) (*Scenario, error) {
 		return nil, err
 	}
 	description := fmt.Sprintf("A town generated from seed %d.", o.Seed)
-	return &Scenario{Description: description, Network: network, Applications: apps}, nil
+	return &Scenario{Description: description, Latency: latency.Queueing{}, Network: network, Applications: apps}, nil
 }
 
 // layOutBoroughs returns a town's own network, and the switch of each sensor.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/simulate"
 	"github.com/edgesched/edgesched/topology"
@@ -27,7 +28,7 @@ func TestTownSizesFollowEachOther(t *testing.T) {
 	} {
 		c.options.Town = true
 		s, _ := generate(t, c.options)
-		if got := [3]int{len(s.Network.Switches), len(s.Network.Hosts), len(s.Applications)}; got != c.want || s.Latency != nil {
+		if got := [3]int{len(s.Network.Switches), len(s.Network.Hosts), len(s.Applications)}; got != c.want || s.Latency != (latency.Queueing{}) {
 			t.Errorf("%+v gave %v under %T, want %v", c.options, got, s.Latency, c.want)
 		}
 	}

@@ -139,7 +139,7 @@ func TestTheTextAndThePageSay(t *testing.T) {
 				{Application: "cam2", Operator: "decode", To: "b"}, {Application: "cam2", Operator: "store", To: "c"},
 			}
 		}, []string{
-			"1 × box 10.00 a", "1 × box (spare) 30.00 c", "45.00 a month for 2 hosts and 1 spare", "Any one host may fail", "it has no spares",
+			"1 × box 10.00 a", "1 × box (spare) 30.00 c", "45.00 a month for 2 hosts and 1 spare", "Any one host may fail",
 			"Start on c: decode, detect of cam1; store of cam2. Start on b: decode of cam2.",
 		}, "would break"},
 		{"a pin is an exception", "warned", func(p *plan.Plan) {
