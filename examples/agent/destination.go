@@ -50,10 +50,9 @@ func withAuthorities(file string) (*x509.CertPool, error) {
 }
 
 // advise adds to an error the settings that may mend it.
-func advise(err error, to agent.Uploader) error {
-	_, toGateway := to.(*agent.HTTPUploader)
+func (c *config) advise(err error) error {
 	switch {
-	case errors.Is(err, agent.ErrDenied) && toGateway:
+	case errors.Is(err, agent.ErrDenied) && c.bucket == nil:
 		return fmt.Errorf("%w\ncredentials come from EDGESCHED_USER and EDGESCHED_PASSWORD, and the tag from -tag", err)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return fmt.Errorf("%w\nname a private certificate authority with -ca", err)

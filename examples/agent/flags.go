@@ -16,6 +16,7 @@ import (
 	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent"
+	"github.com/edgesched/edgesched/prioritize/agent/s3"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -35,6 +36,7 @@ type config struct {
 	once                   bool
 	level                  slog.Level
 	uploader               agent.Uploader
+	bucket                 *s3.Uploader // The uploader again, if it is for S3.
 	options                agent.Options
 }
 
@@ -199,5 +201,6 @@ func (c *config) apply(s *settings) (err error) {
 		return err
 	}
 	c.uploader, err = s.newUploader()
+	c.bucket, _ = c.uploader.(*s3.Uploader)
 	return err
 }

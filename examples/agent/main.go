@@ -18,7 +18,6 @@ import (
 	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/examples/internal/monitor"
 	"github.com/edgesched/edgesched/prioritize/agent"
-	"github.com/edgesched/edgesched/prioritize/agent/s3"
 )
 
 const program cli.Program = "agent"
@@ -32,14 +31,14 @@ func main() {
 func run(args []string, signals chan os.Signal, stdout, stderr io.Writer) int {
 	c, err := parseFlags(args, stdout)
 	return program.Run(stderr, err, func() error {
-		if bucket, ok := c.uploader.(*s3.Uploader); ok && c.restore != "" {
-			return restore(bucket, c, signals, stdout)
+		if c.restore != "" {
+			return restore(c, signals, stdout)
 		}
 		return send(c, signals, stdout, newConsole(stderr))
 	})
 }
 
-func restore(bucket *s3.Uploader, c *config, signals chan os.Signal, stdout io.Writer) error {
+func restore(c *config, signals chan os.Signal, stdout io.Writer) error {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	go func() {
@@ -49,9 +48,9 @@ func restore(bucket *s3.Uploader, c *config, signals chan os.Signal, stdout io.W
 		case <-ctx.Done():
 		}
 	}()
-	files, err := bucket.Restore(ctx, c.options.Stream, c.restore)
+	files, err := c.bucket.Restore(ctx, c.options.Stream, c.restore)
 	fmt.Fprintln(stdout, "files restored:", files)
-	return advise(err, bucket)
+	return c.advise(err)
 }
 
 var errStopped = errors.New("stopped before everything was delivered; the next run resumes")
@@ -104,7 +103,7 @@ func send(c *config, signals chan os.Signal, stdout io.Writer, console *console)
 			if errors.Is(err, errStopped) && !draining {
 				return nil // That is how a service ends.
 			}
-			return advise(err, c.uploader)
+			return c.advise(err)
 		}
 	}
 }

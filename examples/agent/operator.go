@@ -7,12 +7,12 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/edgesched/edgesched/prioritize/agent"
 	"github.com/edgesched/edgesched/prioritize/floodfill"
 	"github.com/edgesched/edgesched/prioritize/lossless"
+	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
-func (s *settings) newOperator() (agent.Operator, error) {
+func (s *settings) newOperator() (operator.Operator, error) {
 	switch {
 	case s.given["exec"]:
 		return s.command, nil

@@ -72,7 +72,7 @@ func TestReleases(t *testing.T) {
 				{"both old", oldAgent, oldGateway, compresses},
 				{"new gateway", oldAgent, newGateway, compresses},
 				{"both new", newAgent, newGateway, true},
-				{"old gateway", newAgent, oldGateway, compresses},
+				{"old gateway", newAgent, oldGateway, false},
 			} {
 				added := map[string][]byte{step.name + " å.tif": tiff(256), step.name + ".large": noise(5<<20, 0x7f), step.name + ".txt": bytes.Repeat([]byte("80 kV\n"), 1000)}
 				for name, data := range added {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/pem"
 	"io"
+	"io/fs"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -35,12 +36,12 @@ func TestRealImagesArriveByteForByteInFewerBytes(t *testing.T) {
 		t.Skip("set EDGESCHED_DATA to a folder whose images subfolder holds real images")
 	}
 	dir, content := filepath.Join(os.Getenv("EDGESCHED_DATA"), "images"), map[string][]byte{}
-	entries, err := os.ReadDir(dir)
-	must(t, err)
-	for _, e := range entries {
-		content[e.Name()], err = os.ReadFile(filepath.Join(dir, e.Name()))
-		must(t, err)
-	}
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+		if err == nil && !e.IsDir() {
+			content[name], err = os.ReadFile(filepath.Join(dir, name))
+		}
+		return err
+	}))
 	g, store := newGateway(t)
 	var received, total atomic.Int64
 	counting := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

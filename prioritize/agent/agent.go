@@ -48,7 +48,6 @@ type Agent struct {
 	sent      atomic.Int64
 	transfers transfers
 	turn      chan struct{} // Held by the one upload that goes on after a break.
-	restores  atomic.Int64  // The destination's latest answer.
 
 	// In nanoseconds since 1970: the last sign that the work advances, and the last
 	// time that a part of an unfinished upload arrived.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -24,28 +25,21 @@ const (
 // the processed copy, since only the same bytes can continue what has arrived.
 // Losing one costs no more than those bytes, so it is not flushed to disk.
 type bookmark struct {
-	path        string // Empty if it could not be written.
-	key         string
-	destination string
-	place       string // The uploader's name for the upload.
-	body        [sha256.Size]byte
-	copy        *spooled // Nil if the body is the original.
-}
-
-// storedBookmark is a bookmark's file in the spool.
-type storedBookmark struct {
 	Version     int    `json:"version"`
 	Key         string `json:"key"`
 	Destination string `json:"destination"`
-	Place       string `json:"place"`
-	Body        []byte `json:"sha256"`
+	Place       string `json:"place"` // The uploader's name for the upload.
+	payload
 
-	Copy     string `json:"copy,omitempty"`
-	Size     int64  `json:"bytes,omitempty"`
-	Original []byte `json:"original_sha256,omitempty"`
-	Suffix   string `json:"suffix,omitempty"`
-	Lossless bool   `json:"lossless,omitempty"`
-	Format   uint8  `json:"format,omitempty"`
+	path string // Of its JSON file in the spool. Empty if that could not be written.
+}
+
+// copy returns the processed copy, or nil if the original is being sent.
+func (b *bookmark) copy() *payload {
+	if b.File == "" {
+		return nil
+	}
+	return &b.payload
 }
 
 // bookmarkKey stands for all that must be as it was, for an upload to be resumed.
@@ -54,37 +48,22 @@ func (a *Agent) bookmarkKey(e folder.Entry) string {
 }
 
 func (s *spool) save(b *bookmark) error {
-	stored := storedBookmark{Version: bookmarkVersion, Key: b.key, Destination: b.destination, Place: b.place, Body: b.body[:]}
-	if c := b.copy; c != nil {
-		stored.Copy, stored.Size, stored.Original = c.name, c.size, c.original[:]
-		stored.Suffix, stored.Lossless, stored.Format = c.suffix, c.lossless, c.version
-	}
 	file, err := s.create(bookmarkPattern)
 	if err != nil {
 		return err
 	}
 	b.path = file.Name()
-	return errors.Join(json.NewEncoder(file).Encode(stored), file.Close())
+	return errors.Join(json.NewEncoder(file).Encode(b), file.Close())
 }
 
 func readBookmark(path string) (b *bookmark, ok bool) {
-	var stored storedBookmark
+	b = &bookmark{path: path}
 	text, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(text, &stored) != nil || stored.Version != bookmarkVersion || len(stored.Body) != sha256.Size {
+	if err != nil || json.Unmarshal(text, b) != nil || b.Version != bookmarkVersion {
 		return nil, false
 	}
-	b = &bookmark{path: path, key: stored.Key, destination: stored.Destination, place: stored.Place, body: [sha256.Size]byte(stored.Body)}
-	if stored.Copy == "" {
-		return b, true
-	}
-	if ours, _ := filepath.Match(copyPattern, stored.Copy); !ours || len(stored.Original) != sha256.Size || stored.Size <= 0 {
-		return nil, false
-	}
-	b.copy = &spooled{
-		name: stored.Copy, size: stored.Size, digest: b.body, original: [sha256.Size]byte(stored.Original),
-		suffix: stored.Suffix, lossless: stored.Lossless, version: stored.Format,
-	}
-	return b, true
+	inSpool, _ := filepath.Match(copyPattern, b.File)
+	return b, b.File == "" || inSpool && b.Size > 0
 }
 
 // forget removes a bookmark, if there is one, but not its copy.
@@ -100,7 +79,10 @@ func (t *transfer) remember(place string) {
 		a.spool.forget(j.mark)
 		j.restart()
 	}
-	j.mark = &bookmark{key: a.bookmarkKey(t.try.Entry), destination: a.uploader.Destination(), place: place, body: t.upload.SHA256, copy: t.try.copy}
+	j.mark = &bookmark{
+		Version: bookmarkVersion, Key: a.bookmarkKey(t.try.Entry), Destination: a.uploader.Destination(), Place: place,
+		payload: *cmp.Or(t.try.copy, &payload{SHA256: t.upload.SHA256}),
+	}
 	if err := a.spool.save(j.mark); err != nil {
 		a.opts.Logger.Warn("cannot write a bookmark; a restart would begin this upload anew", "file", t.try.Name, "error", err)
 	}
@@ -112,22 +94,22 @@ func (a *Agent) placeFor(j *journey, body [sha256.Size]byte) string {
 		j.restart()
 	}
 	j.body = body
-	if j.mark != nil && j.mark.body != body {
+	if j.mark != nil && j.mark.SHA256 != body {
 		a.abandon(j.mark)
 		j.mark = nil
 	}
 	if j.mark == nil {
 		return ""
 	}
-	return j.mark.place
+	return j.mark.Place
 }
 
 // abandon clears an unfinished upload at the destination, and then its bookmark.
 func (a *Agent) abandon(b *bookmark) {
-	if resumer, ok := a.uploader.(Resumer); ok && b.destination == resumer.Destination() {
+	if resumer, ok := a.uploader.(Resumer); ok && b.Destination == resumer.Destination() {
 		ctx, cancel := context.WithTimeout(context.Background(), abandonWait)
 		defer cancel()
-		if err := resumer.Abandon(ctx, b.place); err != nil && !errors.Is(err, ErrRefused) {
+		if err := resumer.Abandon(ctx, b.Place); err != nil && !errors.Is(err, ErrRefused) {
 			return
 		}
 	}
@@ -143,11 +125,9 @@ func (d *dispatcher) resume(f *file) {
 	if b == nil {
 		return
 	}
-	delete(d.bookmarks, b.key)
-	f.journey, f.copy = &journey{mark: b}, b.copy
-	if b.copy != nil {
-		d.spool.free -= b.copy.size // It is there, whether or not there is room.
-	}
+	delete(d.bookmarks, b.Key)
+	f.journey, f.copy = &journey{mark: b}, b.copy()
+	d.spool.free -= b.Size // The copy is there, whether or not there is room.
 }
 
 // abandonUpload gives up what has arrived of a file.
@@ -162,8 +142,8 @@ func (d *dispatcher) abandonUpload(f *file) {
 // abandonUnmatched gives up the uploads of earlier runs whose files have changed or gone.
 func (d *dispatcher) abandonUnmatched() {
 	for _, b := range d.bookmarks {
-		if b.copy != nil {
-			_ = os.Remove(d.spool.pathOf(b.copy))
+		if c := b.copy(); c != nil {
+			_ = os.Remove(d.spool.pathOf(c))
 		}
 		d.chores.Go(func() { d.abandon(b) })
 	}

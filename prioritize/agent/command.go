@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/edgesched/edgesched/prioritize/internal/wire"
 	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
@@ -21,9 +20,9 @@ import (
 const declineStatus = 77
 
 // secrets are the variables with which the agent reaches its destination.
-var secrets = []string{wire.EnvPassword, "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN"}
+var secrets = []string{"EDGESCHED_PASSWORD", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN"}
 
-// Command is an [Operator] that runs a program, with no shell, from standard input
+// Command is an [operator.Operator] that runs a program, with no shell, from standard input
 // to standard output. The program finds the file's name in EDGESCHED_NAME, and
 // declines the file by exiting with status 77. It does not inherit the variables
 // that hold the destination's secrets. Its CPU time counts as the operator's.
@@ -39,7 +38,7 @@ type Command struct {
 	_ struct{}
 }
 
-// Process implements [Operator].
+// Process implements [operator.Operator].
 func (c Command) Process(ctx context.Context, dst io.Writer, src io.Reader) error {
 	if len(c.Args) == 0 {
 		return errors.New("the command is empty")

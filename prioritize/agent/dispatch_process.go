@@ -50,7 +50,7 @@ func (d *dispatcher) processed(f *file, result product, err error) {
 	case err == nil:
 		d.spoolWrites = streak{}
 		if f.copy = result.copy; f.copy != nil {
-			d.spool.reserve(f.copy.size)
+			d.spool.reserve(f.copy.Size)
 		}
 		d.abortOn(d.queue.Processed(f.index, result.Outcome))
 		d.addToTrace(f, result.Outcome)

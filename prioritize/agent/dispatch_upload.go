@@ -18,25 +18,14 @@ func (d *dispatcher) fillUploadSlots(ctx context.Context) {
 		d.move(f, uploading)
 		try := d.newAttempt(f)
 		d.workers.Go(func() {
-			if try.ask {
-				restores := d.askDestination(ctx, try.stall)
-				d.reports <- func() { d.answered(restores) }
-				if !try.copy.suits(restores) && (restores != unknown || !d.risksCopy(try)) {
-					try.copy = nil
-				}
+			var result receipt
+			err := d.checkEncoding(ctx, &try)
+			if err == nil {
+				result, err = d.deliver(ctx, try)
 			}
-			result, err := d.deliver(ctx, try)
 			d.reports <- func() { d.uploaded(f, try, result, err) }
 		})
 	}
-}
-
-// risksCopy reports whether a copy goes although the destination cannot be asked just
-// now. Sending the original would commit a large file to that form, and a gateway that
-// has lost the ability refuses the copy.
-func (a *Agent) risksCopy(try attempt) bool {
-	_, toGateway := a.uploader.(*HTTPUploader)
-	return try.journey.mark != nil || toGateway && try.copy.size > largestWhole && try.copy.suits(answer(a.restores.Load()))
 }
 
 func (d *dispatcher) newAttempt(f *file) attempt {
@@ -48,24 +37,38 @@ func (d *dispatcher) newAttempt(f *file) attempt {
 	try.repair = d.findings[f.Name].needsRepair()
 	switch {
 	case f.isBegun():
-		try.copy = f.journey.mark.copy
-	case f.copy != nil && f.copy.lossless && f.trouble != nil && f.trouble.strikes >= maxStrikes-1:
+		try.copy = f.journey.mark.copy()
+	case f.copy != nil && f.copy.Lossless && f.trouble != nil && f.trouble.strikes >= maxStrikes-1:
 		try.copy = nil // The copy may be at fault, and the original arrives the same.
 	}
 	try.ask = try.copy.needsRestoring() || d.cannotRestore
 	return try
 }
 
-// answered takes the result of askDestination.
-func (d *dispatcher) answered(restores answer) {
-	switch {
-	case restores == none && !d.cannotRestore:
-		d.cannotRestore = true
-		d.opts.Logger.Warn("the destination cannot restore compressed files; sending originals")
-	case restores > none && d.cannotRestore:
-		d.cannotRestore = false
-		d.opts.Logger.Info("the destination can restore compressed files now")
+// checkEncoding takes from an attempt a copy that the destination cannot restore. It
+// runs on the attempt's goroutine.
+func (d *dispatcher) checkEncoding(ctx context.Context, try *attempt) (err error) {
+	if !try.ask {
+		return nil
 	}
+	restores := false
+	if restorer, ok := d.uploader.(Restorer); ok {
+		ctx, cancel := context.WithTimeout(ctx, try.stall)
+		defer cancel()
+		if restores, err = restorer.Restores(ctx); err != nil {
+			return err
+		}
+	}
+	if !restores && try.copy.needsRestoring() {
+		try.copy = nil
+	}
+	d.reports <- func() {
+		if !restores && !d.cannotRestore {
+			d.opts.Logger.Warn("the destination cannot restore compressed files; sending originals")
+		}
+		d.cannotRestore = !restores
+	}
+	return nil
 }
 
 // uploaded takes the result of deliver.

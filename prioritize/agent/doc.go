@@ -3,7 +3,7 @@
 // unattended.
 //
 // An [Agent] keeps processing slots and upload slots busy around one
-// [prioritize.Prioritizer]. The [Operator] and the [Uploader] are the caller's
+// [prioritize.Prioritizer]. The operator and the [Uploader] are the caller's
 // to replace; [HTTPUploader] speaks to package gateway or to HASTE's own, and
 // package s3 to an object store.
 //

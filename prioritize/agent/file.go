@@ -47,7 +47,7 @@ type file struct {
 	lastSeen         uint32    // The number of the last scan that listed it.
 	index            int64     // In the stream; 0 until it has settled.
 	since            time.Time // When this version was first seen, or its removal last tried.
-	copy             *spooled  // Nil unless processing shrank it.
+	copy             *payload  // Nil unless processing shrank it.
 	journey          *journey  // Nil until this version's first upload, and after its last.
 	trouble          *trouble  // Nil unless something has gone wrong.
 }

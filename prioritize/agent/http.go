@@ -54,7 +54,7 @@ type HTTPUploader struct {
 	opts   HTTPOptions
 	client http.Client
 
-	known       atomic.Pointer[abilities] // Nil until the gateway has answered, and after a failure.
+	known       atomic.Pointer[abilities] // Nil until the gateway has answered.
 	expectFails atomic.Bool
 }
 
@@ -90,22 +90,19 @@ func (h *HTTPUploader) Destination() string { return h.base }
 
 // abilities are what a gateway can do beyond HASTE's protocol.
 type abilities struct {
-	restores int // The newest version of the lossless format.
-	resumes  bool
+	restores, resumes bool
 }
 
 func abilitiesIn(answer http.Header) abilities {
-	return abilities{wire.NewestRestored(answer), answer.Get(wire.HeaderTus) == wire.TusVersion}
+	return abilities{wire.Restores(answer), answer.Get(wire.HeaderTus) == wire.TusVersion}
 }
 
 // Restores implements [Restorer]. It goes by the gateway's latest answer, and asks
 // only if there is none.
 func (h *HTTPUploader) Restores(ctx context.Context) (bool, error) {
 	can, err := h.abilities(ctx)
-	return can.restores > 0, err
+	return can.restores, err
 }
-
-var errUntold = errors.New("the answer is not the gateway's own")
 
 func (h *HTTPUploader) abilities(ctx context.Context) (abilities, error) {
 	if known := h.known.Load(); known != nil {
@@ -115,15 +112,10 @@ func (h *HTTPUploader) abilities(ctx context.Context) (abilities, error) {
 	if err != nil {
 		return abilities{}, err
 	}
-	if !isTelling(got.Response) {
-		return abilities{}, fmt.Errorf("%w (status %d)", errUntold, got.StatusCode)
+	if status := got.StatusCode; status >= 500 || status == http.StatusTooManyRequests || status == http.StatusUnauthorized {
+		return abilities{}, h.judge(got)
 	}
 	return abilitiesIn(got.Header), nil
-}
-
-// isTelling reports whether an answer shows what the gateway can do. Any other may be a proxy's own.
-func isTelling(response *http.Response) bool {
-	return wire.Restores(response.Header) || response.StatusCode == http.StatusOK || response.StatusCode == http.StatusNotFound
 }
 
 // A response is one whose body has been read.
@@ -151,14 +143,12 @@ func (h *HTTPUploader) exchange(ctx context.Context, method, path string, header
 		request.SetBasicAuth(h.opts.User, h.opts.Password)
 	}
 	got, err := h.client.Do(request)
-	if err != nil || !isTelling(got) {
-		h.known.Store(nil) // Another gateway may come up in its place.
-	} else {
-		can := abilitiesIn(got.Header)
-		h.known.Store(&can)
-	}
 	if err != nil {
 		return response{}, err
+	}
+	// Another gateway may have taken its place. Any other answer may be a proxy's own.
+	if can := abilitiesIn(got.Header); can.restores || got.StatusCode == http.StatusOK || got.StatusCode == http.StatusNotFound {
+		h.known.Store(&can)
 	}
 	defer func() { _ = got.Body.Close() }()
 	text, err := io.ReadAll(io.LimitReader(got.Body, maxAnswer))
@@ -173,7 +163,7 @@ func (h *HTTPUploader) Upload(ctx context.Context, u Upload) error {
 	about := wire.Upload{Name: u.Name, Tag: h.opts.Tag, Time: u.Time, Digest: u.SHA256, Repair: u.Repair}
 	if u.Processed {
 		about.Original, about.OriginalSize = u.OriginalSHA256, u.OriginalSize
-		about.Encoded, about.Version = u.Lossless && u.Suffix == "", u.version
+		about.Encoded = u.Lossless && u.Suffix == ""
 	}
 	pieces := resumable{HTTPUploader: h, u: u, about: about, location: u.Bookmark}
 	answer, err := pieces.send(ctx)

@@ -39,9 +39,9 @@ func (r *resumable) send(ctx context.Context) (answer http.Header, err error) {
 		return nil, errWholeOnly
 	}
 	switch can, err := r.abilities(ctx); {
-	case err != nil && !errors.Is(err, errUntold):
+	case err != nil:
 		return nil, err
-	case !can.resumes && (err == nil || r.location == ""):
+	case !can.resumes && r.location == "":
 		return nil, errWholeOnly
 	}
 	for {

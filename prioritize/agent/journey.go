@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
+
+	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 )
 
 // maxRestarts is how often an upload may begin anew and still count as advancing.
@@ -43,7 +45,7 @@ func (a *Agent) advancing(j *journey, d time.Duration) {
 
 // advancingThrough returns a file whose reading is such work. Hashing a large one takes minutes.
 func (a *Agent) advancingThrough(j *journey, file io.ReaderAt) io.ReaderAt {
-	return readerAt(func(p []byte, offset int64) (int, error) {
+	return folder.ReaderAt(func(p []byte, offset int64) (int, error) {
 		a.advancing(j, 0)
 		return file.ReadAt(p, offset)
 	})

@@ -2,10 +2,8 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"regexp"
 	"slices"
@@ -13,19 +11,8 @@ import (
 
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/operator"
 )
-
-// Operator shrinks a file, as lossless.Operator, floodfill.Operator and [Command]
-// do. Package operator lets it learn the file's name, decline it, and say more of
-// its output.
-type Operator interface {
-	// Process reads an original from src and writes what may be sent in its place
-	// to dst. If it fails, panics, writes nothing or saves nothing, the original
-	// is sent. It is called from several goroutines, and must return soon after
-	// ctx ends, and not use dst or src after it returns. The calling
-	// goroutine's CPU time is measured; it may report more.
-	Process(ctx context.Context, dst io.Writer, src io.Reader) error
-}
 
 // Options configure an [Agent]. The zero value is the default.
 type Options struct {
@@ -66,10 +53,9 @@ type Options struct {
 	// each file that the stream has delivered, in the form that sha256sum -c reads.
 	ManifestFile string
 
-	// Operator processes files. Nil means that all are sent as they are. The agent
-	// sets a lossless.Operator's Version to the newest that the destination restores,
-	// or leaves it if that is older.
-	Operator Operator
+	// Operator shrinks files, as lossless.Operator and [Command] do. Nil means that
+	// all are sent as they are.
+	Operator operator.Operator
 	// Cores is how many files can be processed at once. Zero means 1: to
 	// process nothing, leave Operator nil.
 	Cores int

@@ -17,6 +17,7 @@ import (
 	"github.com/edgesched/edgesched/prioritize/agent/internal/badlink"
 	"github.com/edgesched/edgesched/prioritize/gateway"
 	"github.com/edgesched/edgesched/prioritize/lossless"
+	call "github.com/edgesched/edgesched/prioritize/operator"
 )
 
 // noise returns bytes that shrink to about half.
@@ -56,7 +57,7 @@ func (l *loopback) wantLarge(want files) {
 
 func TestLoopbackLargeFilesCrossALinkThatKeepsBreaking(t *testing.T) {
 	content := files{"a": noise(6 << 20), "b": noise(5 << 20)}
-	for name, op := range map[string]agent.Operator{"raw": nil, "compressed": lossless.Operator{}} {
+	for name, op := range map[string]call.Operator{"raw": nil, "compressed": lossless.Operator{}} {
 		t.Run(name, func(t *testing.T) {
 			l := newLoopback(t, content, roomy)
 			link := badlink.New(t, l.server.URL, 2e6)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/lossless"
+	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
 // Unless Options.Uploads is set, small files get more slots: they spend their
@@ -50,7 +51,7 @@ type ramp struct {
 	extra int
 }
 
-func asLossless(op Operator) (lossless.Operator, bool) {
+func asLossless(op operator.Operator) (lossless.Operator, bool) {
 	if pointer, ok := op.(*lossless.Operator); ok && pointer != nil {
 		return *pointer, true
 	}

@@ -1,9 +1,10 @@
 package agent
 
 import (
-	"crypto/sha256"
 	"os"
 	"path/filepath"
+
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 const copyPattern = "processed-*.spool"
@@ -15,23 +16,19 @@ type spool struct {
 	full bool // A reservation has failed since space was last freed.
 }
 
-// spooled is a processed copy on disk. A backlog has one for each file, so it is kept small.
-type spooled struct {
-	name             string // Within the spool.
-	size             int64
-	digest, original [sha256.Size]byte
-	suffix           string
-	lossless         bool
-	version          uint8 // Of the lossless format, if it needs restoring.
+// A payload is what an upload carries: a processed copy on disk or, if it has only a
+// digest, the original. A backlog has one for each file, so it is kept small.
+type payload struct {
+	File     string      `json:"copy,omitempty"` // Within the spool.
+	Size     int64       `json:"bytes,omitempty"`
+	SHA256   wire.Digest `json:"sha256"`
+	Original wire.Digest `json:"original_sha256,omitzero"`
+	Suffix   string      `json:"suffix,omitempty"`
+	Lossless bool        `json:"lossless,omitempty"`
 }
 
 // needsRestoring reports whether there is a copy, and only a Restorer can use it.
-func (c *spooled) needsRestoring() bool { return c != nil && c.lossless && c.suffix == "" }
-
-// suits reports whether a destination can use the copy, if there is one.
-func (c *spooled) suits(restores answer) bool {
-	return !c.needsRestoring() || restores >= answer(c.version)
-}
+func (c *payload) needsRestoring() bool { return c != nil && c.Lossless && c.Suffix == "" }
 
 func (s *spool) reserve(size int64) bool {
 	if s.full = size > s.free; !s.full {
@@ -50,11 +47,11 @@ func (s *spool) create(pattern string) (*os.File, error) {
 	return os.CreateTemp(s.dir, pattern)
 }
 
-func (s *spool) pathOf(c *spooled) string { return filepath.Join(s.dir, c.name) }
+func (s *spool) pathOf(c *payload) string { return filepath.Join(s.dir, c.File) }
 
-func (s *spool) remove(c *spooled) {
+func (s *spool) remove(c *payload) {
 	_ = os.Remove(s.pathOf(c)) // If this fails, clear tries again.
-	s.release(c.size)
+	s.release(c.Size)
 }
 
 // clear removes the copies that no bookmark needs, and returns the bookmarks by their keys.
@@ -66,10 +63,10 @@ func (s *spool) clear() map[string]*bookmark {
 			continue
 		}
 		path := filepath.Join(s.dir, e.Name())
-		if b, ok := readBookmark(path); !ok || marks[b.key] != nil {
+		if b, ok := readBookmark(path); !ok || marks[b.Key] != nil {
 			_ = os.Remove(path)
-		} else if marks[b.key] = b; b.copy != nil {
-			needed[b.copy.name] = true
+		} else {
+			marks[b.Key], needed[b.File] = b, true
 		}
 	}
 	for _, e := range entries {

@@ -85,14 +85,10 @@ func (t *transfer) allow(d time.Duration) {
 	t.agent.advancing(t.try.journey, d)
 }
 
-type readerAt func(p []byte, offset int64) (int, error)
-
-func (r readerAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offset) }
-
 // watch returns a file whose reading is progress, and whose failure ends the transfer.
 func (t *transfer) watch(file io.ReaderAt, size int64) io.ReaderAt {
 	section := folder.Section(t.ctx, t.agent.advancingThrough(t.try.journey, file), size)
-	return io.NewSectionReader(readerAt(func(p []byte, offset int64) (int, error) {
+	return io.NewSectionReader(folder.ReaderAt(func(p []byte, offset int64) (int, error) {
 		t.addBusy(+1)
 		defer t.addBusy(-1)
 		n, err := section.ReadAt(p, offset)

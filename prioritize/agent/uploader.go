@@ -39,7 +39,7 @@ type Uploader interface {
 type Restorer interface {
 	Uploader
 	// Restores is asked before each such upload, so it should remember its answer.
-	// After an error, the original is sent, unless an upload is being resumed.
+	// An error counts as a failure of that upload.
 	Restores(ctx context.Context) (bool, error)
 }
 
@@ -97,7 +97,6 @@ type Upload struct {
 	// to be moved aside.
 	Repair bool
 
-	version  int       // Of the lossless format, if only a Restorer gets the body.
 	transfer *transfer // Nil unless an agent made the upload.
 }
 

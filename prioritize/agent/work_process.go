@@ -15,7 +15,6 @@ import (
 	"github.com/edgesched/edgesched/prioritize/agent/internal/cputime"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
-	"github.com/edgesched/edgesched/prioritize/internal/wire"
 	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
@@ -26,7 +25,7 @@ var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, folder
 // A product is what processing a file gave.
 type product struct {
 	prioritize.Outcome
-	copy *spooled // Nil unless the file shrank.
+	copy *payload // Nil unless the file shrank.
 }
 
 // process runs the operator on a file. It runs on a goroutine of its own.
@@ -50,10 +49,9 @@ func (a *Agent) process(ctx context.Context, e folder.Entry) (result product, er
 	dst := &sink{ctx: ctx, file: buffers.Get().(*bufio.Writer), room: e.Size}
 	defer buffers.Put(dst.file)
 	dst.file.Reset(out)
-	op := a.operatorNow(ctx)
 	var call operator.Call
 	cpu := cputime.Measure(func() {
-		call, err = operator.Run(ctx, op, e.Name, dst, folder.Section(ctx, original, e.Size))
+		call, err = operator.Run(ctx, a.opts.Operator, e.Name, dst, folder.Section(ctx, original, e.Size))
 	})
 	cpu += call.ExtraCPU
 	if err := dst.file.Flush(); err != nil {
@@ -75,33 +73,15 @@ func (a *Agent) process(ctx context.Context, e folder.Entry) (result product, er
 		a.opts.Logger.Warn(call.Warning, "file", e.Name)
 	}
 	name := strings.Clone(filepath.Base(out.Name())) // A slice of the path would keep all of it.
-	c := &spooled{name: name, size: dst.size, suffix: call.Suffix, lossless: call.Lossless}
-	if c.needsRestoring() {
-		c.version = uint8(wire.VersionOf(out))
-	}
-	if c.original, err = folder.Digest(ctx, original, e.Size); err != nil {
+	c := &payload{File: name, Size: dst.size, Suffix: call.Suffix, Lossless: call.Lossless}
+	if c.Original, err = folder.Digest(ctx, original, e.Size); err != nil {
 		return product{}, err
 	}
-	if c.digest, err = folder.Digest(ctx, out, c.size); err != nil {
+	if c.SHA256, err = folder.Digest(ctx, out, c.Size); err != nil {
 		return product{}, fmt.Errorf("%w: %w", errSpool, err)
 	}
 	result.copy = c
 	return result, nil
-}
-
-// operatorNow returns the operator, set to the newest format that the destination restores.
-func (a *Agent) operatorNow(ctx context.Context) Operator {
-	op, isLossless := asLossless(a.opts.Operator)
-	if !isLossless || op.Standard || op.Version == 1 {
-		return a.opts.Operator
-	}
-	if answer(a.restores.Load()) == none {
-		a.askDestination(ctx, a.opts.Stall)
-	}
-	if newest := max(int(a.restores.Load()), 1); op.Version == 0 || op.Version > newest {
-		op.Version = newest
-	}
-	return op
 }
 
 // A sink counts an operator's output, but stores only what the spool has room for.

@@ -17,7 +17,7 @@ var errUnreadable = errors.New("cannot read the file")
 // An attempt is what an upload's goroutine is told.
 type attempt struct {
 	folder.Entry
-	copy           *spooled
+	copy           *payload
 	journey        *journey
 	ask            bool // Whether the destination restores.
 	urgent, repair bool
@@ -32,39 +32,6 @@ type receipt struct {
 	digest           wire.Digest // The original's.
 	processed, exact bool
 	unrecorded       error
-}
-
-// An answer is the version up to which the destination restores the lossless format.
-type answer int
-
-const (
-	unknown answer = -1
-	none    answer = 0
-)
-
-// askDestination runs on a goroutine of its own.
-func (a *Agent) askDestination(ctx context.Context, stall time.Duration) answer {
-	ctx, cancel := context.WithTimeout(ctx, min(stall, 10*time.Second))
-	defer cancel()
-	version, err := newestRestored(ctx, a.uploader)
-	if err != nil {
-		return unknown // If the trouble lasts, the upload reports it.
-	}
-	a.restores.Store(int64(version))
-	return answer(version)
-}
-
-func newestRestored(ctx context.Context, to Uploader) (version int, err error) {
-	if gateway, ok := to.(*HTTPUploader); ok {
-		can, err := gateway.abilities(ctx)
-		return can.restores, err
-	}
-	if restorer, ok := to.(Restorer); ok {
-		if restores, err := restorer.Restores(ctx); restores || err != nil {
-			return 1, err
-		}
-	}
-	return 0, nil
 }
 
 // deliver uploads a file and records that. It runs on a goroutine of its own.
@@ -82,9 +49,9 @@ func (a *Agent) deliver(ctx context.Context, try attempt) (receipt, error) {
 	if file := a.openCopy(ctx, try); file != nil {
 		defer func() { _ = file.Close() }()
 		c := try.copy
-		u.Content, u.Processed, u.Lossless, u.version = file, true, c.lossless, int(c.version)
-		u.Name, u.Suffix = u.Name+c.suffix, c.suffix
-		u.Size, u.SHA256, u.OriginalSHA256 = c.size, c.digest, c.original
+		u.Content, u.Processed, u.Lossless = file, true, c.Lossless
+		u.Name, u.Suffix = u.Name+c.Suffix, c.Suffix
+		u.Size, u.SHA256, u.OriginalSHA256 = c.Size, c.SHA256, c.Original
 	} else {
 		if u.SHA256, err = folder.Digest(ctx, a.advancingThrough(try.journey, original), u.Size); err != nil {
 			return receipt{}, fmt.Errorf("%w: %w", errUnreadable, err)
@@ -106,7 +73,7 @@ func (a *Agent) openCopy(ctx context.Context, try attempt) *os.File {
 		return nil
 	}
 	if file, err := os.Open(a.spool.pathOf(try.copy)); err == nil {
-		if sum, err := folder.Digest(ctx, a.advancingThrough(try.journey, file), try.copy.size); err == nil && sum == try.copy.digest {
+		if sum, err := folder.Digest(ctx, a.advancingThrough(try.journey, file), try.copy.Size); err == nil && sum == try.copy.SHA256 {
 			return file
 		}
 		_ = file.Close()

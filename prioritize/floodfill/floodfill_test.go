@@ -197,7 +197,7 @@ func TestRealImages(t *testing.T) {
 	if data == "" {
 		t.Skip("set EDGESCHED_DATA to test on real micrographs")
 	}
-	paths, _ := filepath.Glob(filepath.Join(data, "images", "*"))
+	paths, _ := filepath.Glob(filepath.Join(data, "images", "*.*"))
 	if len(paths) == 0 {
 		t.Fatalf("%s has no images", data)
 	}

@@ -31,7 +31,7 @@ func (g *Gateway) serveCheck(w http.ResponseWriter, r *http.Request, stream stri
 func (s *store) examine(u upload) (stored, state string) {
 	r, found := s.readReceipt(receiptPath(u))
 	if !found { // The files may have been copied here without their receipts.
-		r = receipt{Stored: path.Join(u.parts...), SHA256: hexOf(u.origin())}
+		r = receipt{Stored: path.Join(u.parts...), SHA256: u.origin().Hex()}
 	}
 	if info, err := s.root.Lstat(r.Stored); err != nil || !info.Mode().IsRegular() {
 		return "", wire.Missing
@@ -40,7 +40,7 @@ func (s *store) examine(u upload) (stored, state string) {
 	switch {
 	case err != nil:
 		return r.Stored, wire.Damaged
-	case hexOf(digest) == r.SHA256:
+	case digest.Hex() == r.SHA256:
 		return r.Stored, wire.Sound
 	}
 	u.Digest, u.Original = digest, digest

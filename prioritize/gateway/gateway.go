@@ -10,16 +10,16 @@ package gateway
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
 const (
@@ -27,12 +27,6 @@ const (
 	defaultTimeout  = time.Minute
 	defaultExpiry   = 72 * time.Hour
 )
-
-// Operator shrinks a file. It is called from several goroutines at once, and
-// should return soon after ctx is done.
-type Operator interface {
-	Process(ctx context.Context, dst io.Writer, src io.Reader) error
-}
 
 // Options configures a [Gateway]. The zero value accepts every upload of up to
 // 4 GiB, from anyone, and stores it as it came.
@@ -55,8 +49,8 @@ type Options struct {
 	Expiry time.Duration
 	// Operator runs on each upload that is not marked as processed, and its
 	// output is stored instead. If it declines, fails, panics, times out or saves
-	// nothing, the upload is stored as it came. It may use package operator.
-	Operator Operator
+	// nothing, the upload is stored as it came.
+	Operator operator.Operator
 	// Newest gives a taken name to the version with the later modification time,
 	// and moves the other beside it. Otherwise the first to arrive keeps the name.
 	Newest bool

@@ -75,7 +75,7 @@ func (s *store) moveAside(u upload, plain string) error {
 func (s *store) receiptOf(stored string, u upload) (name string, r receipt, found bool) {
 	matches := func(name string) bool {
 		r, found = s.readReceipt(name)
-		return found && r.Stored == stored && r.SHA256 == hexOf(u.Digest)
+		return found && r.Stored == stored && r.SHA256 == u.Digest.Hex()
 	}
 	if name = receiptPath(u); matches(name) {
 		return name, r, true

@@ -75,13 +75,13 @@ func (s *store) makeFolder(parent, part string) (string, error) {
 // normalize Unicode.
 func (s *store) choosePath(plain string, taken int, size int64, digest wire.Digest) (name string, held bool, err error) {
 	for ; ; taken++ {
-		name = path.Join(path.Dir(plain), alternative(path.Base(plain), hexOf(digest)[:markDigits], taken))
+		name = path.Join(path.Dir(plain), alternative(path.Base(plain), digest.Hex()[:markDigits], taken))
 		switch _, err := s.root.Lstat(name); {
 		case errors.Is(err, fs.ErrNotExist):
 			return name, false, nil
 		case err != nil:
 			return "", false, err
-		case s.holds(name, size, hexOf(digest)):
+		case s.holds(name, size, digest.Hex()):
 			return name, true, nil
 		}
 	}
@@ -93,7 +93,7 @@ func (s *store) holds(name string, size int64, sha256 string) bool {
 		return false
 	}
 	digest, _, err := s.sum(name)
-	return err == nil && hexOf(digest) == sha256
+	return err == nil && digest.Hex() == sha256
 }
 
 func (s *store) sum(name string) (wire.Digest, int64, error) {

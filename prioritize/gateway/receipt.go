@@ -8,8 +8,6 @@ import (
 	"os"
 	"path"
 	"time"
-
-	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // A receipt says where an upload went and what was known about it.
@@ -24,11 +22,9 @@ type receipt struct {
 	Original string    `json:"original_sha256,omitempty"` // only of a processed file
 }
 
-func hexOf(d wire.Digest) string { return hex.EncodeToString(d[:]) }
-
 // receiptPath is the same for the raw and the processed upload of one file.
 func receiptPath(u upload) string {
-	key := sha256.Sum256([]byte(hexOf(u.origin()) + u.Name))
+	key := sha256.Sum256([]byte(u.origin().Hex() + u.Name))
 	return path.Join(receiptsDir, u.parts[0], hex.EncodeToString(key[:16])+".json")
 }
 
@@ -47,9 +43,9 @@ func (s *store) readReceipt(name string) (r receipt, ok bool) {
 }
 
 func newReceipt(u upload, stored string, content *staged) receipt {
-	r := receipt{Stream: u.stream, Name: u.Name, Tag: u.Tag, Time: u.Time, Stored: stored, Bytes: content.size, SHA256: hexOf(content.digest)}
+	r := receipt{Stream: u.stream, Name: u.Name, Tag: u.Tag, Time: u.Time, Stored: stored, Bytes: content.size, SHA256: content.digest.Hex()}
 	if u.origin() != content.digest {
-		r.Original = hexOf(u.origin())
+		r.Original = u.origin().Hex()
 	}
 	return r
 }

@@ -39,8 +39,8 @@ func benchmarkFiles(b *testing.B) []namedFile {
 
 func BenchmarkProcess(b *testing.B) {
 	for _, file := range benchmarkFiles(b) {
-		for _, op := range []lossless.Operator{{Version: 2}, {Version: 1}, {Standard: true}} {
-			name := fmt.Sprint("version", op.Version)
+		for _, op := range []lossless.Operator{{}, {Standard: true}} {
+			name := "own"
 			if op.Standard {
 				name = "standard"
 			}
@@ -63,16 +63,15 @@ func BenchmarkRestore(b *testing.B) {
 	// A slow input: packets of one byte, each of which is compared with the longest there could be.
 	slow := tiffWriter{pack: packer(2, 1)}.write(picture{width: 1000, height: 500, channels: 1, depth: 8, order: little})
 	for _, file := range append(benchmarkFiles(b)[:4], namedFile{"slow", slow}) {
-		for i, packed := range [][]byte{compress(b, file.content), pack(b, file.content)} {
-			b.Run(fmt.Sprint(file.name, "/version", i+1), func(b *testing.B) {
-				b.SetBytes(int64(len(file.content)))
-				for b.Loop() {
-					if err := lossless.Restore(io.Discard, bytes.NewReader(packed)); err != nil {
-						b.Fatal(err)
-					}
+		packed := pack(b, file.content)
+		b.Run(file.name, func(b *testing.B) {
+			b.SetBytes(int64(len(file.content)))
+			for b.Loop() {
+				if err := lossless.Restore(io.Discard, bytes.NewReader(packed)); err != nil {
+					b.Fatal(err)
 				}
-			})
-		}
+			}
+		})
 	}
 }
 
@@ -104,7 +103,7 @@ func BenchmarkMemory(b *testing.B) {
 				runtime.ReadMemStats(&before)
 				r, w := io.Pipe()
 				go func() {
-					w.CloseWithError(lossless.Operator{Version: 2}.Process(b.Context(), w, io.NewSectionReader(file, 0, megabytes*1e6)))
+					w.CloseWithError(lossless.Operator{}.Process(b.Context(), w, io.NewSectionReader(file, 0, megabytes*1e6)))
 				}()
 				if err := lossless.Restore(io.Discard, r); err != nil {
 					b.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+
 	"github.com/edgesched/edgesched/prioritize/lossless"
 	"github.com/edgesched/edgesched/prioritize/operator"
 )
@@ -22,7 +23,7 @@ const versionAt = len("edgesched lossless")
 func pack(tb testing.TB, original []byte) []byte {
 	tb.Helper()
 	var packed, restored bytes.Buffer
-	err := lossless.Operator{Version: 2}.Process(tb.Context(), &packed, bytes.NewReader(original))
+	err := lossless.Operator{}.Process(tb.Context(), &packed, bytes.NewReader(original))
 	if errors.Is(err, operator.ErrDeclined) {
 		return nil
 	}
@@ -89,29 +90,16 @@ func TestImagesShrinkToTheirNoise(t *testing.T) {
 	}
 }
 
-func TestOnlyAReceiverOfVersion2GetsIt(t *testing.T) {
+func TestAnImageIsFoundInTheRestOfAFile(t *testing.T) {
 	file := tiffWriter{}.write(gray(16, little))
 	advanced := bytes.NewReader(append([]byte("abc"), file...))
 	_, _ = advanced.Seek(3, io.SeekStart)
-	for name, c := range map[string]struct {
-		op   lossless.Operator
-		src  io.Reader
-		want []byte
-	}{
-		"by default":       {lossless.Operator{}, bytes.NewReader(file), compress(t, file)},
-		"version 1":        {lossless.Operator{Version: 1}, bytes.NewReader(file), compress(t, file)},
-		"a stream":         {lossless.Operator{Version: 2}, bytes.NewBuffer(file), compress(t, file)},
-		"no image":         {lossless.Operator{Version: 2}, bytes.NewReader(table(999)), compress(t, table(999))},
-		"a future version": {lossless.Operator{Version: 3}, bytes.NewReader(file), pack(t, file)},
-		"a file's rest":    {lossless.Operator{Version: 2}, advanced, pack(t, file)},
-	} {
-		var got bytes.Buffer
-		if err := c.op.Process(t.Context(), &got, c.src); err != nil || !bytes.Equal(got.Bytes(), c.want) {
-			t.Errorf("%s: got %d bytes, want %d others: %v", name, got.Len(), len(c.want), err)
-		}
+	var got bytes.Buffer
+	if err := (lossless.Operator{}).Process(t.Context(), &got, advanced); err != nil || !bytes.Equal(got.Bytes(), pack(t, file)) {
+		t.Errorf("got %d other bytes: %v", got.Len(), err)
 	}
-	if one, two := compress(t, file)[versionAt], pack(t, file)[versionAt]; one != 1 || two != 2 {
-		t.Errorf("got the versions %d and %d", one, two)
+	if ofStream, ofFile := compress(t, file)[versionAt], pack(t, file)[versionAt]; ofStream != 2 || ofFile != 2 {
+		t.Errorf("got the versions %d and %d", ofStream, ofFile)
 	}
 }
 
@@ -121,7 +109,7 @@ func TestZstdIsKeptWhereItIsBetter(t *testing.T) {
 	copy(text[8:], table(9999)[:150*200])
 	for name, file := range map[string][]byte{"repeated frames": tiffWriter{}.write(slices.Repeat([]picture{page}, 9)...), "no pixels": text} {
 		if got, want := len(pack(t, file)), len(compress(t, file)); got != want {
-			t.Errorf("%s: got %d bytes, want version 1's %d", name, got, want)
+			t.Errorf("%s: got %d bytes, want zstd's %d", name, got, want)
 		}
 	}
 	file := tiffWriter{}.write(page)

@@ -21,7 +21,7 @@ func measure(b *testing.B, name string) replay.Record {
 	for range 20 {
 		packed.Reset()
 		start := time.Now()
-		_ = lossless.Operator{Version: 2}.Process(b.Context(), &packed, bytes.NewReader(original)) // Declining leaves packed empty.
+		_ = lossless.Operator{}.Process(b.Context(), &packed, bytes.NewReader(original)) // Declining leaves packed empty.
 		r.CPU = min(r.CPU, time.Since(start))
 	}
 	r.ProcessedSize = cmp.Or(int64(packed.Len()), r.RawSize)

@@ -2,10 +2,27 @@
 // gives back every bit.
 //
 // It cuts a file into blocks of a MiB, and codes each in the way that suits it.
-// Version 1 of the format has zstd, on the bytes or on the differences between 16-bit
-// samples. Version 2 adds a coding for the pixels of TIFF and MRC files, which predicts each
-// from the rows above and from the other channels. Both directions stream, in memory
-// that does not grow with the file. docs/lossless.md is the manual, and defines the format.
+// That is zstd, on the bytes or on the differences between 16-bit samples, or else, for the
+// pixels of TIFF and MRC files, a prediction from the rows above and from the other
+// channels. Both directions stream, in memory that does not grow with the file.
+//
+// # Format
+//
+// A file is the text "edgesched lossless", the version as one byte, and a zstd stream with
+// a window of at most 1 MiB. The stream holds blocks. Each stands for 2^20 bytes of the
+// original, or for 1 to 2^20 if it is the last. A block has a byte for its filter, that
+// length, and its content. Lengths take 4 bytes, the lowest first. By filter, the content is:
+//
+//	0     the original bytes
+//	1, 2  the differences between 16-bit samples, little-endian or big-endian
+//	3, 4  the same, for samples that start at the block's second byte
+//	5     a length of at most 2^20, and that many bytes of a coded image (see image.go)
+//
+// A difference is a sample less the one before, modulo 2^16, with 0 before the block's first.
+// The differences 0, -1, 1, -2 are numbered 0, 1, 2, 3, and so on. All low bytes of those
+// numbers come first, and then all high bytes. A byte left over at either end stays where it is.
+//
+// [Operator] writes version 2. [Restore] also reads version 1, which lacks filter 5.
 package lossless
 
 import (
@@ -21,9 +38,6 @@ import (
 	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
-// The format is magic, version, and a zstd stream of blocks. Each block is its
-// filter, its length in four bytes, and its filtered content. An image's content
-// has a length of its own, which comes first in four more bytes.
 const (
 	magic        = "edgesched lossless"
 	firstVersion = 1
@@ -33,18 +47,12 @@ const (
 	windowSize   = 1 << 20
 )
 
-// Operator compresses a file. It is safe for concurrent use.
+// Operator compresses a file. It is safe for concurrent use. It finds the pixels of an
+// image only in a source that is also an [io.ReaderAt] and an [io.Seeker], as a file is.
 type Operator struct {
 	// Standard asks for a plain zstd file, which any tool opens, and reports the
-	// suffix ".zst". 16-bit images shrink less that way.
+	// suffix ".zst". Images shrink less that way.
 	Standard bool
-	// Version is the newest version of the format that the receiver restores. The
-	// output has that version or an older one. Zero means 1, which every release
-	// of [Restore] reads. Standard ignores it.
-	//
-	// Version 2 makes TIFF and MRC images smaller, and takes longer. It needs a source
-	// that is also an [io.ReaderAt] and an [io.Seeker], as a file is.
-	Version int
 
 	_ struct{}
 }
@@ -84,14 +92,10 @@ var encoders = sync.Pool{New: func() any {
 
 func (e *encoder) encode(ctx context.Context, dst io.Writer, src io.Reader, o Operator) (err error) {
 	var pixels pixelMap
-	if o.Version >= imageVersion && !o.Standard {
+	if !o.Standard {
 		if pixels, err = mapPixels(src); err != nil {
 			return err
 		}
-	}
-	version := byte(firstVersion)
-	if len(pixels.spans) > 0 {
-		version = imageVersion
 	}
 	block, err := e.read(ctx, src)
 	if err != nil {
@@ -103,7 +107,7 @@ func (e *encoder) encode(ctx context.Context, dst io.Writer, src io.Reader, o Op
 		return operator.ErrDeclined
 	}
 	if !o.Standard {
-		if _, err := dst.Write(append([]byte(magic), version)); err != nil {
+		if _, err := dst.Write(append([]byte(magic), imageVersion)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,6 @@
-// Package operator is what passes between an operator and the agent or gateway
-// that runs it, besides the bytes: the file's name on the way in, and a report on
-// the way out. An operator that needs neither can do without this package.
+// Package operator defines an operator, and what passes between it and the agent or
+// gateway that runs it besides the bytes: the file's name on the way in, and a report
+// on the way out.
 package operator
 
 import (
@@ -12,8 +12,12 @@ import (
 	"time"
 )
 
-// Operator shrinks a file. It is the same interface as the agent's and the gateway's.
+// Operator shrinks a file, for an agent or a gateway.
 type Operator interface {
+	// Process reads an original from src, and writes what may take its place to dst.
+	// If it fails, panics, writes nothing or saves nothing, the original is used. It
+	// is called from several goroutines, must return soon after ctx ends, and must
+	// not use dst or src after that.
 	Process(ctx context.Context, dst io.Writer, src io.Reader) error
 }
 

@@ -18,7 +18,6 @@ import (
 type Metric struct {
 	Name, Help string
 	Value      func() float64
-	Labels     map[string]string // Set apart metrics of one name.
 }
 
 // Timestamp returns t in seconds since 1970, and 0 for the zero time.
@@ -41,7 +40,7 @@ func Start(address, program string, stdout io.Writer, health func() error, metri
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for _, m := range metrics {
-		opts := prometheus.Opts{Namespace: "edgesched", Subsystem: program, Name: m.Name, Help: m.Help, ConstLabels: m.Labels}
+		opts := prometheus.Opts{Namespace: "edgesched", Subsystem: program, Name: m.Name, Help: m.Help}
 		if strings.HasSuffix(m.Name, "_total") {
 			registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts(opts), m.Value))
 		} else {

@@ -26,6 +26,7 @@ import (
 	"github.com/edgesched/edgesched/prioritize/agent"
 	"github.com/edgesched/edgesched/prioritize/agent/s3"
 	"github.com/edgesched/edgesched/prioritize/lossless"
+	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
 func must(t testing.TB, err error) {
@@ -92,7 +93,7 @@ func (p place) drain(dir, state string, opts agent.Options) (agent.Stats, error)
 }
 
 // send runs an agent with a new state, and checks that it has deleted every original.
-func (p place) send(op agent.Operator, files map[string]string) agent.Stats {
+func (p place) send(op operator.Operator, files map[string]string) agent.Stats {
 	p.Helper()
 	s, err := p.drain(p.folder(files), p.TempDir(), agent.Options{Operator: op, Cores: len(files), Delete: true})
 	if err != nil || s.Removed != len(files) {

@@ -19,6 +19,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/signer"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
+	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
 // put writes an object as another tool would.
@@ -69,7 +70,7 @@ func TestAnotherToolsCopyIsRecognized(t *testing.T) {
 			}
 			store.ServeHTTP(w, r)
 		})
-		for _, op := range []agent.Operator{nil, standard} {
+		for _, op := range []operator.Operator{nil, standard} {
 			if s := q.send(op, files); s.SentBytes > 0 || (reads.Load() > 0) != opaque {
 				t.Errorf("with opaque ETags %t, %d bytes were sent and %d objects read", opaque, s.SentBytes, reads.Load())
 			}

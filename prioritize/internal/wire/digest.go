@@ -3,9 +3,11 @@ package wire
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 )
 
 const digestPrefix = "sha-256=:"
@@ -13,15 +15,22 @@ const digestPrefix = "sha-256=:"
 // Digest is a SHA-256 sum. The zero value means that there is none.
 type Digest [sha256.Size]byte
 
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
 // Sum reads r to its end, and returns its digest and its length.
 func Sum(r io.Reader) (Digest, int64, error) {
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
 	hash := sha256.New()
-	n, err := io.Copy(hash, r)
+	n, err := io.CopyBuffer(hash, r, buffer[:])
 	if err != nil {
 		return Digest{}, n, err
 	}
 	return Digest(hash.Sum(nil)), n, nil
 }
+
+// Hex returns d as sha256sum prints it.
+func (d Digest) Hex() string { return hex.EncodeToString(d[:]) }
 
 // IsZero reports whether d is absent.
 func (d Digest) IsZero() bool { return d == Digest{} }
@@ -47,4 +56,14 @@ func FindDigest(lines []string) (Digest, error) {
 		}
 	}
 	return Digest{}, fmt.Errorf("want %sBASE64:, not %.80q", digestPrefix, list)
+}
+
+// MarshalText gives d in base64, as JSON has any bytes.
+func (d Digest) MarshalText() ([]byte, error) { return base64.StdEncoding.AppendEncode(nil, d[:]), nil }
+
+// UnmarshalText is the inverse of MarshalText. Text of another length gives a digest that nothing has.
+func (d *Digest) UnmarshalText(text []byte) error {
+	sum, err := base64.StdEncoding.AppendDecode(nil, text)
+	copy(d[:], sum)
+	return err
 }

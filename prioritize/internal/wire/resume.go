@@ -51,7 +51,7 @@ func (u Upload) Announcement() http.Header {
 		h.Set(HeaderWholeDigest, u.Digest.String())
 	}
 	if u.Encoded {
-		h.Set(HeaderEncoding, u.encoding())
+		h.Set(HeaderEncoding, Encoding)
 	}
 	return h
 }

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -34,40 +33,17 @@ const HeaderRestores = "X-Edgesched-Restores"
 // original's if an operator's output is kept instead.
 const HeaderStored = "X-Edgesched-Stored"
 
-// Encoding names version 1 of package lossless's own format.
-const Encoding = "lossless-1"
+// Encoding names the version of package lossless's own format that an agent sends.
+const Encoding = "lossless-2"
 
-// Encodings names each version of that format, from the first.
-var Encodings = []string{Encoding, "lossless-2"}
-
-// VersionOf returns the version of a body in the lossless format: the byte after its
-// opening text. For any other body it returns 1, which a gateway then refuses.
-func VersionOf(body io.ReaderAt) int {
-	var version [1]byte
-	if _, err := body.ReadAt(version[:], int64(len("edgesched lossless"))); err != nil || int(version[0]) > len(Encodings) {
-		return 1
-	}
-	return max(int(version[0]), 1)
-}
+// Encodings names the versions that a gateway restores.
+var Encodings = []string{"lossless-1", Encoding}
 
 // Restores reports whether an answer comes from a gateway that restores [Encoding].
-func Restores(answer http.Header) bool { return NewestRestored(answer) > 0 }
-
-// NewestRestored returns the version up to which the gateway that gave an answer
-// restores the lossless format, or 0.
-func NewestRestored(answer http.Header) (version int) {
-	listed := strings.Fields(strings.ReplaceAll(strings.Join(answer.Values(HeaderRestores), ","), ",", " "))
-	for version < len(Encodings) && slices.Contains(listed, Encodings[version]) {
-		version++
-	}
-	return version
+func Restores(answer http.Header) bool {
+	listed := strings.Join(answer.Values(HeaderRestores), ",")
+	return slices.Contains(strings.Fields(strings.ReplaceAll(listed, ",", " ")), Encoding)
 }
-
-// The environment variables from which programs read credentials.
-const (
-	EnvUser     = "EDGESCHED_USER"
-	EnvPassword = "EDGESCHED_PASSWORD"
-)
 
 // StoreDir is the folder in which a gateway keeps its own files, and so marks a store.
 const StoreDir = ".edgesched"
@@ -103,19 +79,15 @@ type Upload struct {
 	// the original, of which Original and OriginalSize must then tell.
 	Encoded      bool
 	OriginalSize int64
-	// Version is that of an encoded body. Zero means 1. Parse leaves it so, since the body tells.
-	Version int
 	// Repair asks that a damaged file under the name make way.
 	Repair bool
 }
-
-func (u Upload) encoding() string { return Encodings[max(u.Version, 1)-1] }
 
 // Path returns the escaped path to post u to. An encoded upload has a route of its
 // own: a gateway that cannot restore it answers 404, whereas it would ignore a header.
 func (u Upload) Path(stream string) string {
 	if u.Encoded {
-		return StreamPrefix + url.PathEscape(stream) + "/" + u.encoding()
+		return RoutePath(stream, Encoding)
 	}
 	return StreamPrefix + url.PathEscape(stream)
 }

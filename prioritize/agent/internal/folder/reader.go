@@ -1,12 +1,15 @@
 package folder
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // ErrChanged reports that a file is gone, or is no longer the listed version.
@@ -82,3 +85,28 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 
 // Close releases the file.
 func (f *File) Close() { _ = f.file.Close() }
+
+// ChunkSize is how much is read at a time.
+const ChunkSize = 32 << 10
+
+// ReaderAt makes an [io.ReaderAt] of a function.
+type ReaderAt func(p []byte, offset int64) (int, error)
+
+// ReadAt calls r.
+func (r ReaderAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offset) }
+
+// Section reads the first bytes of a file, until ctx ends.
+func Section(ctx context.Context, file io.ReaderAt, size int64) *io.SectionReader {
+	return io.NewSectionReader(ReaderAt(func(p []byte, offset int64) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		return file.ReadAt(p, offset)
+	}), 0, size)
+}
+
+// Digest returns the SHA-256 of a [Section].
+func Digest(ctx context.Context, file io.ReaderAt, size int64) (wire.Digest, error) {
+	digest, _, err := wire.Sum(Section(ctx, file, size))
+	return digest, err
+}
