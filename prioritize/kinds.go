@@ -9,8 +9,8 @@ import (
 
 // These bound memory and the time of a pick, however many kinds a stream has.
 const (
-	maxKinds     = 32
-	maxStrangers = 1024
+	maxKinds   = 32
+	maxRefused = 1024
 )
 
 // A kind is what [Adaptive] knows of the messages of one kind, or of all the rest.
@@ -31,16 +31,16 @@ type kinds struct {
 	byName map[string]*kind
 	// inRest holds the indices that came while there was no room for their kind.
 	inRest map[int64]bool
-	// strangers are the names that were lately refused room. Only one that comes again
+	// refused are the names that were lately refused room. Only one that comes again
 	// may replace a kind, so that numbered extensions cannot flush out what is known.
-	strangers map[string]bool
-	arrivals  int64
+	refused  map[string]bool
+	arrivals int64
 }
 
 func newKinds() *kinds {
 	return &kinds{
 		all:    []*kind{{Model: estimate.NewModel()}},
-		byName: map[string]*kind{}, inRest: map[int64]bool{}, strangers: map[string]bool{},
+		byName: map[string]*kind{}, inRest: map[int64]bool{}, refused: map[string]bool{},
 	}
 }
 
@@ -90,16 +90,16 @@ func (ks *kinds) admit(name string) *kind {
 	case len(ks.byName) < maxKinds:
 		k = &kind{}
 		ks.all = append(ks.all, k)
-	case ks.strangers[name]:
+	case ks.refused[name]:
 		if k = ks.longestUnused(); k == nil {
 			return nil
 		}
 		delete(ks.byName, k.name)
 	default:
-		if len(ks.strangers) == maxStrangers {
-			clear(ks.strangers)
+		if len(ks.refused) == maxRefused {
+			clear(ks.refused)
 		}
-		ks.strangers[name] = true
+		ks.refused[name] = true
 		return nil
 	}
 	*k = kind{Model: estimate.NewModel(), name: name}

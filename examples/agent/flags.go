@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -120,9 +121,12 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	return f
 }
 
+// listItem ends at a comma, but not at one within {a,b}.
+var listItem = regexp.MustCompile(`(\\.|\{[^}]*}|[^,])*`)
+
 func patterns(to *[]string) func(string) error {
 	return func(list string) error {
-		for pattern := range strings.SplitSeq(list, ",") {
+		for _, pattern := range listItem.FindAllString(list, -1) {
 			*to = append(*to, strings.TrimSpace(pattern))
 		}
 		return nil

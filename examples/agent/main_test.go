@@ -108,7 +108,7 @@ func TestOnce(t *testing.T) {
 	want(t, with("-stream", "monday"), nil, 1, "password", "left: 3")
 	t.Setenv("EDGESCHED_PASSWORD", "secret")
 	want(t, with("-tag", ""), nil, 1, "wants a tag")
-	want(t, with("-include", "0.PNG, 1.png", "-cores", "2", "-threshold", "30", "-policy", "FIFO", "-trace", traceFile), nil, 0, "stream monday", "delivered: 2 (2 shrunk)", " kB as ", "not included: 1")
+	want(t, with("-include", "{0,7}.PNG, **/1.png", "-cores", "2", "-threshold", "30", "-policy", "FIFO", "-trace", traceFile), nil, 0, "stream monday", "delivered: 2 (2 shrunk)", " kB as ", "not included: 1")
 	want(t, with("-cores", "0", "-uplink", "50Mbps", "-verbose"), nil, 0, "delivered: 1 (0 shrunk)", "earlier: 2", "file=grid0/2.png")
 
 	name := filepath.Join("grid0", "2.png")
@@ -181,7 +181,8 @@ func TestBadFlags(t *testing.T) {
 		"-ca main.go":                 "no certificate",
 		"-url s3://bucket -tag a":     "-tag is for a gateway",
 		"-include *.png,!holes.png":   "-exclude",
-		"-exclude *.{png,tif}":        "a pattern for each",
+		"-exclude *.{png,tif":         "not a pattern",
+		"-exclude a,,b":               "not a pattern",
 		"-last /done":                 "from within",
 		"-restore x":                  "-settle is for sending",
 		"extra":                       "unexpected argument",

@@ -74,34 +74,34 @@ func (s *spool) forget(b *bookmark) {
 }
 
 func (t *transfer) remember(place string) {
-	a, j := t.agent, t.try.journey
-	if j.mark != nil {
-		a.spool.forget(j.mark)
-		j.restart()
+	a, p := t.agent, t.try.progress
+	if p.mark != nil {
+		a.spool.forget(p.mark)
+		p.restart()
 	}
-	j.mark = &bookmark{
+	p.mark = &bookmark{
 		Version: bookmarkVersion, Key: a.bookmarkKey(t.try.Entry), Destination: a.uploader.Destination(), Place: place,
 		payload: *cmp.Or(t.try.copy, &payload{SHA256: t.upload.SHA256}),
 	}
-	if err := a.spool.save(j.mark); err != nil {
+	if err := a.spool.save(p.mark); err != nil {
 		a.opts.Logger.Warn("cannot write a bookmark; a restart would begin this upload anew", "file", t.try.Name, "error", err)
 	}
 }
 
 // placeFor returns the unfinished upload of a body, or "". It abandons that of another body.
-func (a *Agent) placeFor(j *journey, body [sha256.Size]byte) string {
-	if j.body != body && j.body != [sha256.Size]byte{} {
-		j.restart()
+func (a *Agent) placeFor(p *progress, body [sha256.Size]byte) string {
+	if p.body != body && p.body != [sha256.Size]byte{} {
+		p.restart()
 	}
-	j.body = body
-	if j.mark != nil && j.mark.SHA256 != body {
-		a.abandon(j.mark)
-		j.mark = nil
+	p.body = body
+	if p.mark != nil && p.mark.SHA256 != body {
+		a.abandon(p.mark)
+		p.mark = nil
 	}
-	if j.mark == nil {
+	if p.mark == nil {
 		return ""
 	}
-	return j.mark.Place
+	return p.mark.Place
 }
 
 // abandon clears an unfinished upload at the destination, and then its bookmark.
@@ -126,16 +126,16 @@ func (d *dispatcher) resume(f *file) {
 		return
 	}
 	delete(d.bookmarks, b.Key)
-	f.journey, f.copy = &journey{mark: b}, b.copy()
+	f.progress, f.copy = &progress{mark: b}, b.copy()
 	d.spool.free -= b.Size // The copy is there, whether or not there is room.
 }
 
 // abandonUpload gives up what has arrived of a file.
 func (d *dispatcher) abandonUpload(f *file) {
 	if f.isBegun() {
-		b := f.journey.mark
-		f.journey.mark = nil
-		d.chores.Go(func() { d.abandon(b) })
+		b := f.progress.mark
+		f.progress.mark = nil
+		d.cleanups.Go(func() { d.abandon(b) })
 	}
 }
 
@@ -145,7 +145,7 @@ func (d *dispatcher) abandonUnmatched() {
 		if c := b.copy(); c != nil {
 			_ = os.Remove(d.spool.pathOf(c))
 		}
-		d.chores.Go(func() { d.abandon(b) })
+		d.cleanups.Go(func() { d.abandon(b) })
 	}
 	clear(d.bookmarks)
 }

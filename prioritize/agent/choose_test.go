@@ -20,6 +20,8 @@ func TestPatternsChooseFiles(t *testing.T) {
 		{"*.png", "holes.png cache", "a.png run/c.png"},
 		{"*.png", "run/*", "Holes.png a.png"},
 		{"", "run/ *.PNG [!y]*.tif", "!z y1.tif"},
+		{"run/**/*.png", "", "run/c.png run/cache/deep/b.png"},
+		{"*.{PNG,tif}", "**/cache/** {a,x1}.*", "Holes.png run/c.png y1.tif"},
 		{"[!x]*.tif", "", "y1.tif"},
 		{`\!z [x!]1.tif`, "", "!z x1.tif"},
 	} {

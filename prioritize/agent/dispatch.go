@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
 // A dispatcher is one run. A single goroutine owns it and makes every decision.
@@ -14,7 +16,7 @@ type dispatcher struct {
 	*Agent
 	reports  chan func()
 	workers  sync.WaitGroup
-	chores   sync.WaitGroup // These report nothing, and may begin after the workers have ended.
+	cleanups sync.WaitGroup // These report nothing, and may begin after the workers have ended.
 	fatal    error
 	stopping func() bool // Whether workers have been told to give up.
 
@@ -33,11 +35,11 @@ type dispatcher struct {
 	lastIndex         int64
 	scans             uint32
 	skipped           map[string]bool // As of the last scan.
-	unreadable        map[string]*streak
-	longestUnreadable *streak
+	unreadable        map[string]*retry.Failures
+	longestUnreadable *retry.Failures
 	hidden            int // Files that cannot move on until their folder is readable.
 
-	link, spoolWrites, ledgerWrites streak
+	link, spoolWrites, ledgerWrites retry.Failures
 	ledgerFails                     bool        // The latest write did.
 	quiet                           *retryAfter // The longest pause that the destination has asked for.
 	cannotRestore                   bool        // So the operator's output is of no use.
@@ -53,7 +55,7 @@ type dispatcher struct {
 func newDispatcher(a *Agent) *dispatcher {
 	d := &dispatcher{
 		Agent: a, reports: make(chan func()), files: map[string]*file{}, byIndex: map[int64]*file{},
-		unreadable: map[string]*streak{}, started: time.Now(),
+		unreadable: map[string]*retry.Failures{}, started: time.Now(),
 		bookmarks: a.spool.clear(), findings: map[string]finding{},
 	}
 	if a.trace != nil {
@@ -65,7 +67,7 @@ func newDispatcher(a *Agent) *dispatcher {
 func (d *dispatcher) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer d.publish()
-	defer d.chores.Wait()
+	defer d.cleanups.Wait()
 	defer d.awaitWorkers()
 	defer stop()
 	d.stopping = func() bool { return ctx.Err() != nil }

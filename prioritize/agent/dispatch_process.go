@@ -5,11 +5,12 @@ import (
 	"errors"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
 )
 
 func (d *dispatcher) fillCores(ctx context.Context) {
-	for d.count[processing] < d.opts.Cores && !d.spool.full && d.spoolWrites.due() && !d.cannotRestore {
+	for d.count[processing] < d.opts.Cores && !d.spool.full && d.spoolWrites.Due() && !d.cannotRestore {
 		job, ok := d.queue.NextProcess()
 		if !ok {
 			return
@@ -48,7 +49,7 @@ func (d *dispatcher) processed(f *file, result product, err error) {
 	d.spool.release(f.Size)
 	switch {
 	case err == nil:
-		d.spoolWrites = streak{}
+		d.spoolWrites = retry.Failures{}
 		if f.copy = result.copy; f.copy != nil {
 			d.spool.reserve(f.copy.Size)
 		}
@@ -58,7 +59,7 @@ func (d *dispatcher) processed(f *file, result product, err error) {
 	case errors.Is(err, folder.ErrChanged):
 		d.unsettle(f)
 	case errors.Is(err, errSpool):
-		if d.backOff(&d.spoolWrites, err, sharedDoublings); d.spoolWrites.count == 1 {
+		if d.spoolWrites.Add(err, d.opts.Backoff, retry.Brief); d.spoolWrites.Count == 1 {
 			d.opts.Logger.Warn("cannot write the spool; sending originals for now", "error", err)
 		}
 		d.abortOn(d.queue.Requeue(f.index))

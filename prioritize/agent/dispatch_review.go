@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
 // A review reads a file to compare it with its record, or to remove it.
@@ -44,16 +45,16 @@ func (d *dispatcher) compared(f *file, r receipt, err error) {
 	case err == nil:
 		d.totals.Earlier++
 		d.noteRecord(r.unrecorded)
-		d.retire(f, r.exact)
+		d.afterDelivery(f, r.exact)
 	case errors.Is(err, folder.ErrChanged):
 		d.unsettle(f)
 	default: // If it cannot be read, the upload reports that.
-		d.join(f)
+		d.number(f)
 	}
 }
 
-// retire deals with a file that is delivered.
-func (d *dispatcher) retire(f *file, exact bool) {
+// afterDelivery deals with a file that is delivered.
+func (d *dispatcher) afterDelivery(f *file, exact bool) {
 	f.trouble = nil
 	switch {
 	case !d.opts.Delete && d.opts.MoveTo == "":
@@ -83,7 +84,7 @@ func (d *dispatcher) removed(f *file, stamp folder.Stamp, err error) {
 		d.unsettle(f)
 	default:
 		failures := &f.troubled().failures
-		if d.backOff(failures, err, ownDoublings); failures.count == 1 && !d.stopping() && !errors.Is(err, folder.ErrChanged) {
+		if failures.Add(err, d.opts.Backoff, retry.Long); failures.Count == 1 && !d.stopping() && !errors.Is(err, folder.ErrChanged) {
 			d.opts.Logger.Warn("keeping an original for now", "file", f.Name, "cause", err)
 		}
 		d.move(f, kept)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
 func (d *dispatcher) fillUploadSlots(ctx context.Context) {
@@ -29,16 +30,16 @@ func (d *dispatcher) fillUploadSlots(ctx context.Context) {
 }
 
 func (d *dispatcher) newAttempt(f *file) attempt {
-	if f.journey == nil {
-		f.journey = &journey{}
+	if f.progress == nil {
+		f.progress = &progress{}
 	}
-	f.journey.gained.Store(false)
-	try := attempt{Entry: f.Entry, copy: f.copy, journey: f.journey, urgent: f.urgent, stall: d.stallTime(f), started: time.Now()}
+	f.progress.gained.Store(false)
+	try := attempt{Entry: f.Entry, copy: f.copy, progress: f.progress, urgent: f.urgent, stall: d.stallTime(f), started: time.Now()}
 	try.repair = d.findings[f.Name].needsRepair()
 	switch {
 	case f.isBegun():
-		try.copy = f.journey.mark.copy()
-	case f.copy != nil && f.copy.Lossless && f.trouble != nil && f.trouble.strikes >= maxStrikes-1:
+		try.copy = f.progress.mark.copy()
+	case f.copy != nil && f.copy.Lossless && f.trouble != nil && f.trouble.ownFailures >= maxOwnFailures-1:
 		try.copy = nil // The copy may be at fault, and the original arrives the same.
 	}
 	try.ask = try.copy.needsRestoring() || d.cannotRestore
@@ -76,11 +77,11 @@ func (d *dispatcher) uploaded(f *file, try attempt, r receipt, err error) {
 	switch {
 	case err == nil:
 		d.abortOn(d.queue.Uploaded(f.index))
-		d.spool.forget(f.journey.mark)
-		f.journey = nil
+		d.spool.forget(f.progress.mark)
+		f.progress = nil
 		d.withdraw(f)
 		d.countDelivery(f, r)
-		d.retire(f, r.exact)
+		d.afterDelivery(f, r.exact)
 		d.widenRamp()
 	case d.stopping():
 		d.move(f, queued)
@@ -106,16 +107,16 @@ func (d *dispatcher) countDelivery(f *file, r receipt) {
 		d.totals.Shrunk++
 	}
 	d.opts.Logger.Debug("delivered", "file", f.Name, "bytes", r.size, "processed", r.processed)
-	if d.link.count > 0 {
+	if d.link.Count > 0 {
 		d.opts.Logger.Info("uploads work again")
 	}
-	d.link, d.lastDelivery = streak{}, time.Now()
+	d.link, d.lastDelivery = retry.Failures{}, time.Now()
 	d.noteRecord(r.unrecorded)
 }
 
 func (d *dispatcher) noteRecord(err error) {
 	if d.ledgerFails = err != nil; d.ledgerFails {
-		if d.ledgerWrites.add(err, 0); d.ledgerWrites.count == 1 {
+		if d.ledgerWrites.Add(err, 0, 0); d.ledgerWrites.Count == 1 {
 			d.opts.Logger.Warn("cannot record deliveries; a restart will repeat them", "error", err)
 		}
 	}

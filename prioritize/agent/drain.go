@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
 var errKeepsChanging = errors.New("it keeps changing")
@@ -19,7 +20,7 @@ func (d *dispatcher) beginDrain(start time.Time) {
 	d.drainStart = start
 	for _, f := range d.files {
 		if f.trouble != nil {
-			f.trouble.failures.retry, f.trouble.changingSince = d.drainStart, time.Time{}
+			f.trouble.failures.Next, f.trouble.changingSince = d.drainStart, time.Time{}
 			if f.phase == kept {
 				d.queueReview(f, removing)
 			}
@@ -27,16 +28,16 @@ func (d *dispatcher) beginDrain(start time.Time) {
 	}
 }
 
-// exhausts reports whether a streak has outlasted a drain's patience.
-func (d *dispatcher) exhausts(s *streak) bool {
-	return d.isDraining() && s.count > 1 && min(s.latest.Sub(s.first), s.latest.Sub(d.drainStart)) >= d.opts.Patience
+// exhausts reports whether a run of failures has outlasted a drain's patience.
+func (d *dispatcher) exhausts(s *retry.Failures) bool {
+	return d.isDraining() && s.Count > 1 && min(s.Latest.Sub(s.First), s.Latest.Sub(d.drainStart)) >= d.opts.Patience
 }
 
 // linkIsLost returns the cause for which a drain starts no more uploads, or nil.
 func (d *dispatcher) linkIsLost() error {
 	switch {
 	case d.exhausts(&d.link):
-		return d.link.last
+		return d.link.Err
 	case d.isDraining() && d.quiet != nil && time.Until(d.quiet.until) > d.opts.Patience:
 		return d.quiet
 	}
@@ -70,7 +71,7 @@ func (d *dispatcher) verdict() error {
 		causes = append(causes, fmt.Errorf("uploads to %s kept failing: %w", d.uploader.Destination(), cause))
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(d.unreadable), folder.Compare) {
-		causes = append(causes, d.unreadable[name].last)
+		causes = append(causes, d.unreadable[name].Err)
 	}
 	reasons := map[string]error{}
 	for name, found := range d.findings {
@@ -81,7 +82,7 @@ func (d *dispatcher) verdict() error {
 	for name, f := range d.files {
 		switch f.phase {
 		case abandoned:
-			reasons[name] = f.trouble.failures.last
+			reasons[name] = f.trouble.failures.Err
 		case held:
 			reasons[name] = errHeld
 		}
@@ -97,8 +98,8 @@ func (d *dispatcher) verdict() error {
 	switch {
 	case len(causes) > 0:
 		return fmt.Errorf("agent: %w (known files left: %d):\n%w", ErrIncomplete, left, errors.Join(causes...))
-	case d.ledgerWrites.count > 0:
-		return fmt.Errorf("agent: all was delivered, but the next run will repeat %d unrecorded: %w", d.ledgerWrites.count, d.ledgerWrites.last)
+	case d.ledgerWrites.Count > 0:
+		return fmt.Errorf("agent: all was delivered, but the next run will repeat %d unrecorded: %w", d.ledgerWrites.Count, d.ledgerWrites.Err)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
 )
 
@@ -48,14 +49,14 @@ type file struct {
 	index            int64     // In the stream; 0 until it has settled.
 	since            time.Time // When this version was first seen, or its removal last tried.
 	copy             *payload  // Nil unless processing shrank it.
-	journey          *journey  // Nil until this version's first upload, and after its last.
+	progress         *progress // Nil until this version's first upload, and after its last.
 	trouble          *trouble  // Nil unless something has gone wrong.
 }
 
 // trouble is what has gone wrong with a file since it was last delivered.
 type trouble struct {
-	failures        streak
-	strikes         int // Failures that were the file's own, not the link's.
+	failures        retry.Failures
+	ownFailures     int // Failures that were the file's own, not the link's.
 	stalls          int
 	changingSince   time.Time // Its first change; once a drain has begun, the first in that.
 	warnedOfChanges bool
@@ -88,8 +89,8 @@ func (d *dispatcher) tally(f *file, change int) {
 	}
 }
 
-// join gives a file its place in the stream.
-func (d *dispatcher) join(f *file) {
+// number gives a file its place in the stream.
+func (d *dispatcher) number(f *file) {
 	if f.isMarker && f.phase != held {
 		f.heldAt = d.scans
 		d.move(f, held)

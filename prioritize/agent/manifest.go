@@ -2,7 +2,6 @@ package agent
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 )
 
 var (
@@ -56,11 +57,16 @@ func (a *Agent) writeManifest() error {
 	if err != nil {
 		return err
 	}
-	draft, err := os.Create(filepath.Join(filepath.Dir(name), "."+filepath.Base(name)+".tmp"))
+	root, err := os.OpenRoot(filepath.Dir(name))
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(draft.Name()) }()
+	defer func() { _ = root.Close() }()
+	draft, err := durable.NewDraft(root, "."+filepath.Base(name)+".new", 0o666)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
 	lines := bufio.NewWriter(draft)
 	for _, d := range deliveries {
 		digest := a.digestOf(context.Background(), d)
@@ -76,8 +82,8 @@ func (a *Agent) writeManifest() error {
 		}
 		fmt.Fprintf(lines, "%s%x  %s\n", flag, digest[:], escaped)
 	}
-	if err := cmp.Or(lines.Flush(), draft.Sync(), draft.Close()); err != nil {
+	if err := lines.Flush(); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), name)
+	return draft.Commit(filepath.Base(name), (*os.Root).Rename)
 }

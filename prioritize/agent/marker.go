@@ -45,7 +45,7 @@ func (d *dispatcher) releaseMarkers() bool {
 	})
 	slices.SortFunc(markers, func(a, b *file) int { return folder.Compare(a.Name, b.Name) })
 	for _, f := range markers {
-		d.join(f)
+		d.number(f)
 	}
 	return len(markers) > 0
 }

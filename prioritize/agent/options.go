@@ -22,8 +22,9 @@ type Options struct {
 	// Moved declares that the stream's folder or destination is the same as
 	// before, under a new address. Without it, [New] refuses such a change.
 	Moved bool
-	// Include limits the agent to files that match one of these [path.Match]
-	// patterns, in any letter case. A pattern with a slash is matched against the
+	// Include limits the agent to files that match one of these patterns, in any letter
+	// case. They may hold *, ?, [a-z], {a,b} and, for any subfolders, **.
+	// A pattern with a slash is matched against the
 	// path within the folder, and any other against the file's name. A hidden or
 	// temporary name is sent only for a pattern that looks so too, such as *.tmp.
 	Include []string

@@ -7,13 +7,14 @@ import (
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/ledger"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
 // reconcile brings the files up to date with a scan.
 func (d *dispatcher) reconcile(l *folder.Listing) {
 	d.scans++
 	// While the link fails, files take turns to try it, lest a few bad ones pass for an outage.
-	othersFirst := d.link.count > 0 && d.count[queued] > 0
+	othersFirst := d.link.Count > 0 && d.count[queued] > 0
 	var settled []*file
 	for _, e := range l.Files {
 		f := d.files[e.Name]
@@ -32,9 +33,9 @@ func (d *dispatcher) reconcile(l *folder.Listing) {
 			d.unsettle(f)
 		case f.phase == settling && l.Start.Sub(f.since) >= d.settleTime(f):
 			settled = append(settled, f)
-		case f.phase == resting && !othersFirst && f.trouble.failures.due():
+		case f.phase == resting && !othersFirst && f.trouble.failures.Due():
 			d.wake(f)
-		case f.phase == kept && f.trouble != nil && f.trouble.failures.due():
+		case f.phase == kept && f.trouble != nil && f.trouble.failures.Due():
 			d.queueReview(f, removing)
 		}
 	}
@@ -43,7 +44,7 @@ func (d *dispatcher) reconcile(l *folder.Listing) {
 		if last, found := d.standingDelivery(f); found && last.MayBe(f.Stamp) && !f.isBegun() {
 			d.queueReview(f, comparing)
 		} else {
-			d.join(f)
+			d.number(f)
 		}
 	}
 	d.forgetMissing(l)
@@ -81,7 +82,7 @@ func (d *dispatcher) admit(e folder.Entry, now time.Time) *file {
 	d.tally(f, +1)
 	if last, found := d.standingDelivery(f); found && last.IsUntouched(f.Stamp) {
 		d.totals.Earlier++
-		d.retire(f, last.Exact)
+		d.afterDelivery(f, last.Exact)
 	} else {
 		d.resume(f)
 	}
@@ -103,13 +104,13 @@ func (d *dispatcher) unsettle(f *file) {
 	d.abandonUpload(f)
 	d.withdraw(f)
 	d.move(f, settling)
-	f.since, f.journey = time.Now(), nil
+	f.since, f.progress = time.Now(), nil
 	t := f.troubled()
 	*t = trouble{changingSince: cmp.Or(t.changingSince, f.since), warnedOfChanges: t.warnedOfChanges}
 	switch lasted := f.since.Sub(t.changingSince); {
 	case lasted < d.opts.Patience:
 	case d.isDraining():
-		t.failures.last = errKeepsChanging
+		t.failures.Err = errKeepsChanging
 		d.move(f, abandoned)
 	case !t.warnedOfChanges:
 		t.warnedOfChanges = true
@@ -191,10 +192,10 @@ func (d *dispatcher) noteUnreadable(l *folder.Listing) {
 	for name, err := range l.Unreadable {
 		if d.unreadable[name] == nil {
 			d.opts.Logger.Warn("cannot read; will keep trying", "path", name, "error", err)
-			d.unreadable[name] = &streak{}
+			d.unreadable[name] = &retry.Failures{}
 		}
 		s := d.unreadable[name]
-		if s.add(err, 0); d.longestUnreadable == nil || s.first.Before(d.longestUnreadable.first) {
+		if s.Add(err, 0, 0); d.longestUnreadable == nil || s.First.Before(d.longestUnreadable.First) {
 			d.longestUnreadable = s
 		}
 	}

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
-	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/gateway"
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/lossless"
 )
 
@@ -96,13 +96,13 @@ func TestAMoveThatAWriterCutsShortLeavesNothingBehind(t *testing.T) {
 	simulated(t, files{"a": "1"}, func(r *rig) {
 		r.opts.MoveTo = r.TempDir()
 		rewrite := sync.OnceFunc(func() { r.ok(os.WriteFile(r.path("a"), []byte("22"), 0o666)) })
-		folder.AfterStep = func(step string) {
+		durable.AfterStep = func(step string) {
 			if step == "duplicated" {
 				rewrite()
 				equal(r, 1, len(readTree(r, r.opts.MoveTo)))
 			}
 		}
-		defer func() { folder.AfterStep = func(string) {} }()
+		defer func() { durable.AfterStep = func(string) {} }()
 		r.start()
 		time.Sleep(2700 * time.Millisecond)
 		equal(r, files{}, readTree(r, r.opts.MoveTo))
@@ -218,7 +218,7 @@ func actAsCrasher(args []string) int {
 	name, steps := filepath.Join(dir, "run", "a"), 0
 	info, err := os.Stat(name)
 	must(err)
-	folder.AfterStep = func(step string) {
+	durable.AfterStep = func(step string) {
 		fmt.Println(step)
 		if steps++; steps == replaceAt {
 			must(os.WriteFile(name+".tmp", []byte(versions[1]), 0o666))
@@ -233,7 +233,7 @@ func actAsCrasher(args []string) int {
 	}
 	to, err := agent.NewHTTPUploader(url, &credentials)
 	must(err)
-	s := stepper{to, folder.AfterStep}
+	s := stepper{to, durable.AfterStep}
 	a, err := agent.New(dir, state, s, &agent.Options{
 		Stream: "s", Settle: time.Millisecond, Operator: lossless.Operator{}, Delete: moveTo == "", MoveTo: moveTo,
 		Logger: slog.New(slog.NewTextHandler(s, &slog.HandlerOptions{Level: slog.LevelDebug})),

@@ -6,43 +6,12 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
-const (
-	// maxStrikes is how often a file fails by its own fault before it loses its
-	// processed copy, and before a drain may give it up.
-	maxStrikes = 3
-	// Pauses double this often: little where all files wait, and much for one
-	// file, whose every attempt may cost its whole size.
-	sharedDoublings = 4
-	ownDoublings    = 11
-)
-
-// A streak is a run of failures. The zero value has none.
-type streak struct {
-	count         int
-	last          error
-	first, latest time.Time
-	retry         time.Time
-}
-
-func (s *streak) add(err error, pause time.Duration) {
-	now := time.Now()
-	if s.count == 0 {
-		s.first = now
-	}
-	s.count++
-	s.last, s.latest, s.retry = err, now, now.Add(pause)
-}
-
-func (s *streak) due() bool { return s.count == 0 || !time.Now().Before(s.retry) }
-
-func doubled(d time.Duration, times int) time.Duration { return d << times }
-
-// backOff adds a failure to a streak, with a pause that grows.
-func (d *dispatcher) backOff(s *streak, err error, doublings int) {
-	s.add(err, doubled(d.opts.Backoff, min(s.count, doublings)))
-}
+// maxOwnFailures is how often a file fails by its own fault before it loses its
+// processed copy, and before a drain may give it up.
+const maxOwnFailures = 3
 
 // A retryAfter is a failure with which the destination asks for a pause.
 type retryAfter struct {
@@ -51,13 +20,13 @@ type retryAfter struct {
 }
 
 func (d *dispatcher) linkIsOpen() bool {
-	return d.link.due() && d.linkIsLost() == nil && (d.quiet == nil || !time.Now().Before(d.quiet.until))
+	return d.link.Due() && d.linkIsLost() == nil && (d.quiet == nil || !time.Now().Before(d.quiet.until))
 }
 
 // noteGains takes a part that has arrived as proof that the link works.
 func (d *dispatcher) noteGains() {
-	if d.link.count > 0 && d.lastGain.Load() > d.link.latest.UnixNano() {
-		d.link = streak{}
+	if d.link.Count > 0 && d.lastGain.Load() > d.link.Latest.UnixNano() {
+		d.link = retry.Failures{}
 	}
 }
 
@@ -68,10 +37,10 @@ func (d *dispatcher) stallTime(f *file) time.Duration {
 	if f.trouble != nil {
 		stalls = f.trouble.stalls
 	}
-	if errors.Is(d.link.last, errStalled) {
-		stalls = max(stalls, d.link.count)
+	if errors.Is(d.link.Err, errStalled) {
+		stalls = max(stalls, d.link.Count)
 	}
-	return doubled(d.opts.Stall, min(stalls, sharedDoublings))
+	return d.opts.Stall << min(stalls, retry.Brief)
 }
 
 // uploadFailed sets a file aside, and pauses all uploads if the link seems at fault.
@@ -85,31 +54,31 @@ func (d *dispatcher) uploadFailed(f *file, try attempt, err error) {
 		d.quiet = pause
 	}
 	refused := errors.Is(err, ErrRefused)
-	if try.journey.gained.Load() && !refused {
-		t.failures, t.strikes, t.stalls = streak{}, 0, 0 // It is on its way, if in fits and starts.
+	if try.progress.gained.Load() && !refused {
+		t.failures, t.ownFailures, t.stalls = retry.Failures{}, 0, 0 // More of it has arrived.
 	}
-	othersGetThrough := pause == nil && t.failures.count > 0 && d.link.count == 0 && d.lastDelivery.After(t.failures.first)
-	doublings := sharedDoublings
+	othersGetThrough := pause == nil && t.failures.Count > 0 && d.link.Count == 0 && d.lastDelivery.After(t.failures.First)
+	doublings := retry.Brief
 	switch {
 	case refused || othersGetThrough || errors.Is(err, errUnreadable):
-		if t.strikes++; t.strikes == 1 {
+		if t.ownFailures++; t.ownFailures == 1 {
 			d.opts.Logger.Warn("cannot deliver a file; the others go on", "file", f.Name, "error", err)
 		}
 		if !d.isDraining() {
-			doublings = ownDoublings
+			doublings = retry.Long
 		}
-	case try.started.After(d.link.latest) || d.link.count == 0: // Uploads that fail together count once.
-		d.backOff(&d.link, fmt.Errorf("%q: %w", f.Name, err), sharedDoublings)
-		if n := d.link.count; n&(n-1) == 0 {
+	case try.started.After(d.link.Latest) || d.link.Count == 0: // Uploads that fail together count once.
+		d.link.Add(fmt.Errorf("%q: %w", f.Name, err), d.opts.Backoff, retry.Brief)
+		if n := d.link.Count; n&(n-1) == 0 {
 			d.opts.Logger.Warn("upload failed; will try again", "file", f.Name, "failures", n, "error", err)
 		}
 	}
-	d.backOff(&t.failures, err, doublings)
+	t.failures.Add(err, d.opts.Backoff, doublings)
 	d.move(f, resting)
-	if refused && t.strikes >= maxStrikes-1 {
+	if refused && t.ownFailures >= maxOwnFailures-1 {
 		d.abandonUpload(f)
 	}
-	if t.strikes >= maxStrikes {
+	if t.ownFailures >= maxOwnFailures {
 		d.withdraw(f)
 		if d.isDraining() && (refused || d.exhausts(&t.failures)) {
 			d.move(f, abandoned)

@@ -69,7 +69,7 @@ func TestNewRefusesBadArguments(t *testing.T) {
 		"Settle is -1s":   {Settle: -time.Second},
 		"uplink":          {Uplink: -1},
 		`"[a"`:            {Include: []string{"[a"}},
-		"**":              {Include: []string{"**/*.png"}},
+		`"{a"`:            {Include: []string{"{a"}},
 		`"[b"`:            {Urgent: []string{"[b"}},
 		"not both":        {Delete: true, MoveTo: "elsewhere"},
 		`stream ".."`:     {Stream: ".."},

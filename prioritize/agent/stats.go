@@ -129,16 +129,16 @@ func (d *dispatcher) publish() {
 
 func (d *dispatcher) lastingTrouble() error {
 	var causes []error
-	if d.link.count > 0 && time.Since(d.link.first) >= d.opts.Patience && d.undelivered() > 0 {
-		causes = append(causes, fmt.Errorf("uploads keep failing: %w", d.link.last))
+	if d.link.Lasted(d.opts.Patience) && d.undelivered() > 0 {
+		causes = append(causes, fmt.Errorf("uploads keep failing: %w", d.link.Err))
 	} else if quiet := min(time.Since(d.waitingSince), time.Since(time.Unix(0, d.lastAdvance.Load()))); !d.waitingSince.IsZero() && quiet >= d.opts.Patience {
 		causes = append(causes, fmt.Errorf("files wait, and nothing new has arrived for %v", quiet.Round(time.Second)))
 	}
-	if s := d.longestUnreadable; s != nil && time.Since(s.first) >= d.opts.Patience {
-		causes = append(causes, s.last)
+	if s := d.longestUnreadable; s != nil && s.Lasted(d.opts.Patience) {
+		causes = append(causes, s.Err)
 	}
 	if d.ledgerFails {
-		causes = append(causes, fmt.Errorf("cannot record deliveries: %w", d.ledgerWrites.last))
+		causes = append(causes, fmt.Errorf("cannot record deliveries: %w", d.ledgerWrites.Err))
 	}
 	return errors.Join(causes...)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
 var errStalled = errors.New("the upload stalled")
@@ -31,7 +32,7 @@ type transfer struct {
 	confirmed atomic.Bool
 
 	// These belong to the goroutine that calls retry.
-	breaks  streak
+	breaks  retry.Failures
 	hasTurn bool
 
 	mu       sync.Mutex
@@ -54,7 +55,7 @@ func (a *Agent) send(ctx context.Context, try attempt, u Upload, method func(con
 	defer a.transfers.add(t)()
 	defer t.endTurn()
 	if err = method(ctx, u); err != nil {
-		t.setBack()
+		t.noteFailure()
 	}
 	if cause := context.Cause(ctx); errors.Is(cause, errUnreadable) || err != nil && cause != nil && !errors.Is(err, ErrDenied) {
 		return false, cause
@@ -82,12 +83,12 @@ func (t *transfer) allow(d time.Duration) {
 	if t.busy == 0 && t.ctx.Err() == nil {
 		t.watchdog.Reset(t.try.stall + d)
 	}
-	t.agent.advancing(t.try.journey, d)
+	t.agent.advancing(t.try.progress, d)
 }
 
 // watch returns a file whose reading is progress, and whose failure ends the transfer.
 func (t *transfer) watch(file io.ReaderAt, size int64) io.ReaderAt {
-	section := folder.Section(t.ctx, t.agent.advancingThrough(t.try.journey, file), size)
+	section := folder.Section(t.ctx, t.agent.advancingThrough(t.try.progress, file), size)
 	return io.NewSectionReader(folder.ReaderAt(func(p []byte, offset int64) (int, error) {
 		t.addBusy(+1)
 		defer t.addBusy(-1)

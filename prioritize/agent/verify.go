@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/ledger"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -70,22 +70,16 @@ func (a *Agent) verify(ctx context.Context, delivery ledger.Delivery) (finding, 
 		Stream: a.Stream(), Name: delivery.Name, Time: delivery.Modified(),
 		Content: nothing, Original: nothing, OriginalSize: delivery.Size, OriginalSHA256: digest,
 	}
-	try := attempt{Entry: delivery.Entry, journey: &journey{}, isCheck: true, stall: a.opts.Stall}
-	for failures := (streak{}); ; {
+	try := attempt{Entry: delivery.Entry, progress: &progress{}, isCheck: true, stall: a.opts.Stall}
+	for failures := (retry.Failures{}); ; {
 		_, err := a.send(ctx, try, u, a.uploader.(Verifier).Verify)
 		switch {
 		case errors.Is(err, ErrMissing) && !delivery.Exact: // It may be there as an operator's output.
 			return finding{digest, errUnproven}, nil
 		case err == nil, errors.Is(err, ErrMissing), errors.Is(err, ErrDamaged), errors.Is(err, ErrRefused):
 			return finding{digest, err}, nil
-		case errors.Is(err, ErrDenied), failures.count > 0 && time.Since(failures.first) >= a.opts.Patience:
+		case errors.Is(err, ErrDenied), !failures.Wait(ctx, err, a.opts.Backoff, a.opts.Patience):
 			return finding{digest: digest}, err
-		}
-		select {
-		case <-time.After(doubled(a.opts.Backoff, min(failures.count, sharedDoublings))):
-			failures.add(err, 0)
-		case <-ctx.Done():
-			return finding{}, err
 		}
 	}
 }

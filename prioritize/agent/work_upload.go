@@ -18,7 +18,7 @@ var errUnreadable = errors.New("cannot read the file")
 type attempt struct {
 	folder.Entry
 	copy           *payload
-	journey        *journey
+	progress       *progress
 	ask            bool // Whether the destination restores.
 	urgent, repair bool
 	isCheck        bool // Of an earlier delivery, and no upload.
@@ -53,12 +53,12 @@ func (a *Agent) deliver(ctx context.Context, try attempt) (receipt, error) {
 		u.Name, u.Suffix = u.Name+c.Suffix, c.Suffix
 		u.Size, u.SHA256, u.OriginalSHA256 = c.Size, c.SHA256, c.Original
 	} else {
-		if u.SHA256, err = folder.Digest(ctx, a.advancingThrough(try.journey, original), u.Size); err != nil {
+		if u.SHA256, err = folder.Digest(ctx, a.advancingThrough(try.progress, original), u.Size); err != nil {
 			return receipt{}, fmt.Errorf("%w: %w", errUnreadable, err)
 		}
 		try.copy, u.OriginalSHA256 = nil, u.SHA256
 	}
-	u.Bookmark = a.placeFor(try.journey, u.SHA256)
+	u.Bookmark = a.placeFor(try.progress, u.SHA256)
 	exact, err := a.send(ctx, try, u, a.uploader.Upload)
 	if err != nil {
 		return receipt{}, err
@@ -73,7 +73,7 @@ func (a *Agent) openCopy(ctx context.Context, try attempt) *os.File {
 		return nil
 	}
 	if file, err := os.Open(a.spool.pathOf(try.copy)); err == nil {
-		if sum, err := folder.Digest(ctx, a.advancingThrough(try.journey, file), try.copy.Size); err == nil && sum == try.copy.SHA256 {
+		if sum, err := folder.Digest(ctx, a.advancingThrough(try.progress, file), try.copy.Size); err == nil && sum == try.copy.SHA256 {
 			return file
 		}
 		_ = file.Close()

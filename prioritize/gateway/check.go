@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -57,7 +58,7 @@ func (s *store) setDamagedAside(u upload) error {
 		return nil
 	}
 	for taken := 1; ; taken++ {
-		aside := path.Join(path.Dir(stored), alternative(path.Base(stored), "damaged", taken))
+		aside := path.Join(path.Dir(stored), names.Beside(path.Base(stored), "damaged", taken))
 		if _, err := s.root.Lstat(aside); errors.Is(err, fs.ErrNotExist) {
 			return s.root.Rename(stored, aside)
 		} else if err != nil {

@@ -3,19 +3,16 @@ package gateway
 import (
 	"crypto/sha256"
 	"fmt"
-	"path"
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 )
 
 const (
 	maxNameBytes = 4096
 	maxDepth     = 100
-	maxPartBytes = 255 // what common file systems allow
-	maxExtension = 16
-	markDigits   = 8 // of a digest, to set other content apart
 )
 
 var windowsDevice = regexp.MustCompile(`(?i)^(CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(COM|LPT)[0-9¹²³]) *(\.|$)`)
@@ -47,26 +44,15 @@ func safePath(stream, name string) ([]string, error) {
 
 // safePart makes text the name of one file or folder.
 func safePart(text string) string {
-	var safe strings.Builder
-	if windowsDevice.MatchString(text) {
-		safe.WriteByte('_')
-	}
 	tail := len(strings.TrimRight(text, ". ")) // Windows drops these; ".." is all tail.
-	for at := 0; at < len(text); {
-		r, size := utf8.DecodeRuneInString(text[at:])
-		if at >= tail || r == utf8.RuneError && size == 1 || forbidden(r) {
-			for _, b := range []byte(text[at : at+size]) {
-				fmt.Fprintf(&safe, "%%%02X", b)
-			}
-		} else {
-			safe.WriteRune(r)
-		}
-		at += size
+	safe := names.Escape(text, func(at int, r rune) bool { return at >= tail || forbidden(r) })
+	if windowsDevice.MatchString(text) {
+		safe = "_" + safe
 	}
-	if safe.Len() > maxPartBytes {
-		return marked(safe.String(), fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))))
+	if len(safe) > names.MaxBytes {
+		return names.Beside(safe, fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))), 1)
 	}
-	return safe.String()
+	return safe
 }
 
 // forbidden is true of what some file system refuses or a terminal acts on.
@@ -74,32 +60,10 @@ func forbidden(r rune) bool {
 	return strings.ContainsRune(`<>:"/\|?*`, r) || unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
 
-// marked puts ~mark before the extension, and cuts the stem to make room.
-func marked(part, mark string) string {
-	extension := path.Ext(part)
-	if len(extension) > maxExtension || extension == part {
-		extension = ""
-	}
-	stem, suffix := strings.TrimSuffix(part, extension), "~"+mark+extension
-	return strings.ToValidUTF8(stem[:min(len(stem), maxPartBytes-len(suffix))], "") + suffix
-}
-
-// alternative returns the name to try after so many were found taken: a.png,
-// a~mark.png, a~mark-2.png and so on.
-func alternative(part, mark string, taken int) string {
-	switch taken {
-	case 0:
-		return part
-	case 1:
-		return marked(part, mark)
-	}
-	return marked(part, fmt.Sprintf("%s-%d", mark, taken))
-}
-
 // isAlternative reports whether name is among the first alternatives to part.
 func isAlternative(name, part, mark string) bool {
 	for taken := 1; taken <= 100 && name != part; taken++ {
-		if name == alternative(part, mark, taken) {
+		if name == names.Beside(part, mark, taken) {
 			return true
 		}
 	}

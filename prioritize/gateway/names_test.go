@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 )
 
 func TestSafePath(t *testing.T) {
@@ -52,7 +54,7 @@ func FuzzSafePath(f *testing.F) {
 		}
 		for _, part := range parts {
 			for taken := range 3 {
-				if got := alternative(part, "0123abcd", taken); got != path.Base(got) || got != safePart(got) {
+				if got := names.Beside(part, "0123abcd", taken); got != path.Base(got) || got != safePart(got) {
 					t.Fatalf("%q is not safe", got)
 				}
 			}

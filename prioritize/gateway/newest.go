@@ -6,7 +6,9 @@ import (
 	"path"
 	"time"
 
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/modtime"
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 )
 
 // promote gives the plain name to a published upload that lies beside it, unless a
@@ -22,7 +24,7 @@ func (s *store) promote(u upload, r receipt) (string, error) {
 		}
 	}
 	part := u.parts[len(u.parts)-1]
-	if !isAlternative(path.Base(r.Stored), part, r.SHA256[:markDigits]) {
+	if !isAlternative(path.Base(r.Stored), part, r.SHA256[:names.MarkDigits]) {
 		return r.Stored, nil
 	}
 	if u.Time.IsZero() {
@@ -67,7 +69,7 @@ func (s *store) moveAside(u upload, plain string) error {
 	if err := s.root.Rename(plain, aside); err != nil {
 		return err
 	}
-	return s.flush(aside)
+	return durable.FlushNames(s.root, aside)
 }
 
 // receiptOf finds the receipt of a stored file. It is where that of u would be,

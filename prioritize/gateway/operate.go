@@ -30,7 +30,7 @@ func (g *Gateway) restore(ctx context.Context, u upload, encoded *staged) (*stag
 		return nil, refusal{http.StatusRequestTimeout, "the sender left before the file was restored"}
 	}
 	if err == nil && (original.size != u.OriginalSize || original.digest != u.Original) {
-		u.store.discard(original)
+		original.discard()
 		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("the original should have %d bytes and %v, but the body restores to %d bytes and %v",
 			u.OriginalSize, u.Original, original.size, original.digest)}
 	}

@@ -67,7 +67,7 @@ func (g *Gateway) addPart(s *store, p part) (id string, offset int64, err error)
 	if err != nil {
 		return "", 0, err
 	}
-	defer s.discard(description)
+	defer description.discard()
 	if err := s.move(description, descriptionPath(id)); err != nil {
 		return "", 0, err
 	}

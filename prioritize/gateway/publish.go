@@ -6,16 +6,18 @@ import (
 	"os"
 	"path"
 
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/modtime"
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // publish gives the content a path in the store, unless it has one already.
 func (s *store) publish(u upload, content *staged) (r receipt, repeat bool, err error) {
 	if !u.Time.IsZero() {
-		_ = modtime.Set(s.root, content.name, u.Time) // Not every file system can, and the receipt has it too.
+		_ = modtime.Set(s.root, content.Path, u.Time) // Not every file system can, and the receipt has it too.
 	}
-	if err := content.file.Sync(); err != nil {
+	if err := durable.Sync(content.File); err != nil {
 		return r, false, err
 	}
 	s.naming.Lock()
@@ -58,7 +60,7 @@ func (s *store) makeFolders(parts []string) (dir string, err error) {
 
 func (s *store) makeFolder(parent, part string) (string, error) {
 	for taken := 0; ; taken++ {
-		dir := path.Join(parent, alternative(part, "dir", taken))
+		dir := path.Join(parent, names.Beside(part, "dir", taken))
 		switch info, err := s.root.Lstat(dir); {
 		case errors.Is(err, fs.ErrNotExist):
 			return dir, s.inFolder(parent, func() error { return s.root.Mkdir(dir, 0o777) })
@@ -75,7 +77,7 @@ func (s *store) makeFolder(parent, part string) (string, error) {
 // normalize Unicode.
 func (s *store) choosePath(plain string, taken int, size int64, digest wire.Digest) (name string, held bool, err error) {
 	for ; ; taken++ {
-		name = path.Join(path.Dir(plain), alternative(path.Base(plain), digest.Hex()[:markDigits], taken))
+		name = path.Join(path.Dir(plain), names.Beside(path.Base(plain), digest.Hex()[:names.MarkDigits], taken))
 		switch _, err := s.root.Lstat(name); {
 		case errors.Is(err, fs.ErrNotExist):
 			return name, false, nil

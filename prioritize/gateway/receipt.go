@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"time"
+
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 )
 
 // A receipt says where an upload went and what was known about it.
@@ -56,7 +58,7 @@ func (s *store) writeReceipt(name string, r receipt) error {
 	if err != nil {
 		return err
 	}
-	defer s.discard(f)
+	defer f.discard()
 	return s.move(f, name)
 }
 
@@ -66,8 +68,8 @@ func (s *store) settle(name, stored string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(durable.Sync(f), f.Close()); err != nil {
 		return err
 	}
-	return s.flush(stored, name)
+	return durable.FlushNames(s.root, stored, name)
 }

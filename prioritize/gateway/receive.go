@@ -46,7 +46,7 @@ func (g *Gateway) serveWhole(w http.ResponseWriter, r *http.Request, stream stri
 	if err != nil {
 		return err
 	}
-	defer u.store.discard(content)
+	defer content.discard()
 	if err := checkDigests(content.digest, u.Digest, r.Trailer); err != nil {
 		return err
 	}
@@ -65,14 +65,14 @@ func (g *Gateway) receive(ctx context.Context, answer http.Header, u upload, con
 		if content, err = g.restore(ctx, u, content); err != nil {
 			return wire.Reply{}, err
 		}
-		defer u.store.discard(content)
+		defer content.discard()
 		u.Original = wire.Digest{} // From here on, it is as if the original had come.
 	}
 	u.Digest = content.digest
 	r, repeat := u.store.find(u)
 	if !repeat {
 		kept := g.shrink(ctx, &u, content)
-		defer u.store.discard(kept)
+		defer kept.discard()
 		if r, repeat, err = u.store.publish(u, kept); err != nil {
 			return wire.Reply{}, err
 		}

@@ -7,43 +7,42 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // A staged file is complete, but still out of sight in incomingDir.
 type staged struct {
-	file   *os.File
-	name   string // empty once it is moved or discarded
+	*durable.Draft
 	digest wire.Digest
 	size   int64
 	isPart bool // It outlasts a failure to store it, so that it need not be sent again.
 }
 
 func (s *store) stage(write func(io.Writer) error) (_ *staged, err error) {
-	f := &staged{name: path.Join(incomingDir, rand.Text())}
+	f := &staged{}
 	err = s.inFolder(incomingDir, func() (err error) {
-		f.file, err = s.root.OpenFile(f.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+		f.Draft, err = durable.NewDraft(s.root, path.Join(incomingDir, rand.Text()), 0o666)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	hash := sha256.New()
-	if err = write(io.MultiWriter(f.file, hash)); err == nil {
-		f.size, err = f.file.Seek(0, io.SeekCurrent)
+	if err = write(io.MultiWriter(f.File, hash)); err == nil {
+		f.size, err = f.Seek(0, io.SeekCurrent)
 	}
 	if err != nil {
-		s.discard(f)
+		f.discard()
 		return nil, err
 	}
 	f.digest = wire.Digest(hash.Sum(nil))
 	return f, nil
 }
 
-func (f *staged) reader() io.Reader { return io.NewSectionReader(f.file, 0, f.size) }
+func (f *staged) reader() io.Reader { return io.NewSectionReader(f.File, 0, f.size) }
 
 func asJSON[T format | receipt | part](value T) func(io.Writer) error {
 	return func(w io.Writer) error { return json.NewEncoder(w).Encode(value) }
@@ -51,13 +50,13 @@ func asJSON[T format | receipt | part](value T) func(io.Writer) error {
 
 // move shows the file, all at once, under the name.
 func (s *store) move(f *staged, name string) error {
-	if err := f.file.Close(); err != nil {
+	if err := f.Close(); err != nil {
 		return err
 	}
-	if err := s.inFolder(path.Dir(name), func() error { return s.root.Rename(f.name, name) }); err != nil {
+	if err := s.inFolder(path.Dir(name), func() error { return s.root.Rename(f.Path, name) }); err != nil {
 		return err
 	}
-	f.name = ""
+	f.Path = ""
 	return nil
 }
 
@@ -75,10 +74,8 @@ func (s *store) inFolder(dir string, put func() error) error {
 }
 
 // discard removes a file that was not moved. If it fails, the next start will.
-func (s *store) discard(f *staged) {
-	if f.name != "" && !f.isPart {
-		_ = f.file.Close()
-		_ = s.root.Remove(f.name)
-		f.name = ""
+func (f *staged) discard() {
+	if !f.isPart {
+		f.Discard()
 	}
 }

@@ -71,6 +71,6 @@ func (g *Gateway) Check() error {
 	if err != nil {
 		return fmt.Errorf("gateway: the store cannot be written: %w", err)
 	}
-	s.discard(probe)
+	probe.discard()
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"sync"
 
@@ -108,28 +107,8 @@ func (s *store) writeFormat() error {
 	if err != nil {
 		return err
 	}
-	defer s.discard(f)
-	if err := f.file.Sync(); err != nil {
-		return err
-	}
-	if err := s.move(f, formatFile); err != nil {
-		return err
-	}
-	return s.flush(formatFile)
-}
-
-// flush makes the way to each file durable: every folder up to the root.
-func (s *store) flush(files ...string) error {
-	done := map[string]bool{}
-	for _, file := range files {
-		for dir := path.Dir(file); !done[dir]; dir = path.Dir(dir) {
-			if err := syncFolder(s.root, dir); err != nil {
-				return err
-			}
-			done[dir] = true
-		}
-	}
-	return nil
+	defer f.discard()
+	return f.Commit(formatFile, (*os.Root).Rename)
 }
 
 // isInPlace reports whether the store is open, and its path still leads to it. The

@@ -5,13 +5,16 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/edgesched/edgesched/prioritize/gateway"
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -119,5 +122,26 @@ func TestAStoreThatCannotBeWrittenAsksForARetry(t *testing.T) {
 			t.Errorf("%s: got %d %q", blocked, w.Code, w.Body)
 		}
 		f.expect(files{})
+	}
+}
+
+// If any one flush is dropped, or its error is, a file is confirmed that a loss of power would take.
+func TestNothingIsConfirmedUntilItIsFlushed(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a folder cannot be flushed")
+	}
+	defer func() { durable.Sync = (*os.File).Sync }()
+	for _, failing := range []string{".edgesched/incoming/*", "s/d", "s", ".", ".edgesched/receipts/s/*", ".edgesched/receipts/s"} {
+		durable.Sync = (*os.File).Sync
+		f := start(t, nil)
+		durable.Sync = func(file *os.File) error {
+			if is, _ := filepath.Match(filepath.Join(f.dir, failing), filepath.Clean(file.Name())); is {
+				return syscall.EIO
+			}
+			return nil
+		}
+		if w := f.do(request("s", wire.Upload{Name: "d/a"}, strings.NewReader("1"))); w.Code != http.StatusInternalServerError {
+			t.Errorf("%s cannot be flushed, but got %d", failing, w.Code)
+		}
 	}
 }

@@ -20,7 +20,3 @@ func lockExclusively(f *os.File) error {
 
 // sameVolume need not look: a drive that has gone takes its path with it.
 func sameVolume(_, _ fs.FileInfo) bool { return true }
-
-// syncFolder does nothing: a folder opened by package os cannot be flushed on
-// Windows. NTFS journals the move, and flushing the receipt commits the journal.
-func syncFolder(*os.Root, string) error { return nil }

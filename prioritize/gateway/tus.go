@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -147,7 +148,7 @@ func (g *Gateway) advance(answer http.Header, r *http.Request, stream, id string
 		s.touchPart(id)
 	}
 	if err == nil && offset >= p.Length {
-		err = g.finish(answer, r, stream, p, &staged{file: file, name: bytesPath(id), isPart: true})
+		err = g.finish(answer, r, stream, p, &staged{Draft: &durable.Draft{File: file, Root: s.root, Path: bytesPath(id)}, isPart: true})
 		if err == nil || errors.As(err, new(refusal)) { // After a fault of ours, such as a full disk, it stays.
 			_ = file.Close()
 			s.removePart(id)
@@ -187,7 +188,7 @@ func (g *Gateway) extend(file *os.File, r *http.Request, body io.Reader, offset,
 	if extra, _ := io.CopyN(io.Discard, body, 1); extra > 0 {
 		return 0, cmp.Or[error](file.Truncate(offset), refusal{http.StatusRequestEntityTooLarge, "the body goes past " + wire.HeaderLength})
 	}
-	return offset + n, file.Sync()
+	return offset + n, durable.Sync(file)
 }
 
 // finish stores a part that is whole.
@@ -196,7 +197,7 @@ func (g *Gateway) finish(answer http.Header, r *http.Request, stream string, p p
 	if err != nil {
 		return err
 	}
-	if content.digest, content.size, err = u.store.sum(content.name); err != nil {
+	if content.digest, content.size, err = u.store.sum(content.Path); err != nil {
 		return err
 	}
 	if err := checkDigests(content.digest, u.Digest, nil); err != nil {

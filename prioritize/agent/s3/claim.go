@@ -100,7 +100,7 @@ func (s *Uploader) clear(ctx context.Context, keys ...string) {
 func tidyUp(ctx context.Context, step func(context.Context) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
-	_ = insist(ctx, func() error { return step(ctx) })
+	_ = repeat(ctx, func() error { return step(ctx) })
 }
 
 func scratch() *part {

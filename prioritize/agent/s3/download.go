@@ -14,25 +14,16 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
-const (
-	// A read is tried this often, with pauses that double from firstPause: some 16 s in all.
-	readTries  = 8
-	firstPause = 125 * time.Millisecond
-	silence    = time.Minute // After which a read is broken off.
-)
+// silence is how long a read may wait for the store before it is broken off.
+const silence = time.Minute
 
-// insist repeats a request that fails for a passing cause.
-func insist(ctx context.Context, request func() error) error {
-	for try := 0; ; try++ {
-		err := request()
-		if err == nil || !isPassing(err) || try == readTries-1 {
-			return err
-		}
-		select {
-		case <-time.After(firstPause << try):
-		case <-ctx.Done():
+// repeat makes a request again, for some 16 s, while it fails for a passing cause.
+func repeat(ctx context.Context, request func() error) error {
+	for failures := (retry.Failures{}); ; {
+		if err := request(); err == nil || !isPassing(err) || !failures.Wait(ctx, err, time.Second/8, 16*time.Second) {
 			return err
 		}
 	}
@@ -94,7 +85,7 @@ func (d *download) Read(p []byte) (n int, _ error) {
 	if d.offset == d.info.Size {
 		return 0, io.EOF
 	}
-	d.err = insist(d.ctx, func() (err error) {
+	d.err = repeat(d.ctx, func() (err error) {
 		if n, err = d.readOnce(p[:min(int64(len(p)), d.info.Size-d.offset)]); err != nil {
 			d.hangUp()
 		}

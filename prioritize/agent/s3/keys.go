@@ -7,14 +7,14 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 )
 
 const (
 	zstdSuffix  = ".zst"
 	maxKeyBytes = 1024
 	maxTaken    = 100
-	markDigits  = 8 // Of a digest, to set other content apart.
 )
 
 // The uploader's own objects lie among a stream's, where it has the right to write.
@@ -62,20 +62,7 @@ var escapes = regexp.MustCompile(`%([0189A-F][0-9A-F]|25|5C|7F)`)
 // some stores take for a slash. No two names get one key, since a % that would read
 // as such an escape is encoded too. Any other % stays, as other tools leave it.
 func escape(name string) string {
-	name = escapes.ReplaceAllString(name, "%25$1")
-	var text strings.Builder
-	for len(name) > 0 {
-		r, size := utf8.DecodeRuneInString(name)
-		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) || r == '\\' {
-			for _, b := range []byte(name[:size]) {
-				fmt.Fprintf(&text, "%%%02X", b)
-			}
-		} else {
-			text.WriteRune(r)
-		}
-		name = name[size:]
-	}
-	return text.String()
+	return names.Escape(escapes.ReplaceAllString(name, "%25$1"), func(_ int, r rune) bool { return unicode.IsControl(r) || r == '\\' })
 }
 
 func unescape(key string) string {

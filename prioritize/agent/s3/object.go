@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -48,7 +49,7 @@ func (s *Uploader) newObject(u agent.Upload) *object {
 	return o
 }
 
-func (o *object) mark() string { return o.digest[:markDigits] }
+func (o *object) mark() string { return o.digest[:names.MarkDigits] }
 
 // Upload implements [agent.Uploader]. It reads [agent.Upload.Content].
 func (s *Uploader) Upload(ctx context.Context, u agent.Upload) error {

@@ -22,7 +22,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/modtime"
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -100,7 +102,7 @@ type version struct {
 func (s *Uploader) survey(ctx context.Context, stream string) (versions []version, err error) {
 	prefix := s.streamPrefix(stream)
 	var objects []minio.ObjectInfo
-	if err := insist(ctx, func() (err error) {
+	if err := repeat(ctx, func() (err error) {
 		objects, err = s.list(ctx, prefix)
 		return err
 	}); err != nil {
@@ -113,7 +115,7 @@ func (s *Uploader) survey(ctx context.Context, stream string) (versions []versio
 	}
 	return versions, forEach(ctx, versions, func(ctx context.Context, i int) error {
 		v := &versions[i]
-		if v.err = insist(ctx, func() error { return s.describe(ctx, v) }); v.err != nil && isPassing(v.err) {
+		if v.err = repeat(ctx, func() error { return s.describe(ctx, v) }); v.err != nil && isPassing(v.err) {
 			return v.err
 		}
 		return nil
@@ -169,7 +171,7 @@ func assignNames(versions []version, prefix string) {
 	}
 }
 
-func (v version) mark() string { return cmp.Or(v.digest, "original")[:markDigits] }
+func (v version) mark() string { return cmp.Or(v.digest, "original")[:names.MarkDigits] }
 
 func (s *Uploader) restoreOne(ctx context.Context, root *os.Root, v version) error {
 	switch {
@@ -186,27 +188,19 @@ func (s *Uploader) restoreOne(ctx context.Context, root *os.Root, v version) err
 	if err := root.MkdirAll(path.Dir(v.name), 0o777); err != nil {
 		return err
 	}
-	draft := path.Join(path.Dir(v.name), ".edgesched-draft-"+rand.Text())
-	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	draft, err := durable.NewDraft(root, path.Join(path.Dir(v.name), ".edgesched-draft-"+rand.Text()), 0o666)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = root.Remove(draft) }()
-	digest, err := s.fetch(ctx, file, v.info, func() {})
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if v.digest != "" && digest != v.digest {
+	defer draft.Discard()
+	digest, err := s.fetch(ctx, draft, v.info, func() {})
+	if err == nil && v.digest != "" && digest != v.digest {
 		return fmt.Errorf("%w: %q does not have its recorded digest", agent.ErrDamaged, v.info.Key)
 	}
-	if err := modtime.Set(root, draft, v.time); err != nil {
+	if err := cmp.Or(err, modtime.Set(root, draft.Path, v.time)); err != nil {
 		return err
 	}
-	// Where letter case does not count, another file may have got the name meanwhile.
-	if err := root.Link(draft, v.name); err == nil || errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return root.Rename(draft, v.name) // This file system has no hard links.
+	return draft.Commit(v.name, durable.RenameIfFree) // Where letter case does not count, another file may have the name by now.
 }
 
 // checkPresent returns nil if the file that has a version's name is that version.

@@ -3,143 +3,100 @@ package folder
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 var (
-	temporaryEndings = []string{".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".swp"}
-	systemNames      = []string{"thumbs.db", "desktop.ini", "lost+found", "$recycle.bin", "system volume information"}
+	// A program renames such a file once it has written it.
+	unfinishedEndings = []string{".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload"}
+	systemNames       = []string{"thumbs.db", "desktop.ini", "lost+found", "$recycle.bin", "system volume information"}
 	// Without these, a Zarr or NCZarr array cannot be read.
 	dataNames = []string{".zarray", ".zattrs", ".zgroup", ".zmetadata", ".nczarr", ".nczarray", ".nczattr", ".nczattrs", ".nczgroup"}
 )
 
-// isTransient reports whether a file or subfolder is hidden, temporary or the
-// system's own.
-func isTransient(base string) bool {
-	base = strings.ToLower(base)
-	return strings.HasPrefix(base, ".") && !slices.Contains(dataNames, base) ||
-		strings.HasPrefix(base, "~") || strings.HasSuffix(base, "~") ||
-		slices.Contains(temporaryEndings, path.Ext(base)) || slices.Contains(systemNames, base)
+// IsUnfinished reports whether a name, such as scan.part, is that of a file still being written.
+func IsUnfinished(name string) bool {
+	return slices.Contains(unfinishedEndings, strings.ToLower(path.Ext(name)))
 }
 
-// Patterns select files by name. They are kept in lower case.
+// ordinary returns a name in lower case, with an x added at each end that makes it
+// hidden, temporary or the system's own: .a.tmp becomes x.a.tmpx.
+func ordinary(base string) string {
+	base = strings.ToLower(base)
+	if strings.IndexAny(base, ".~") == 0 && !slices.Contains(dataNames, base) || slices.Contains(systemNames, base) {
+		base = "x" + base
+	}
+	if IsUnfinished(base) || strings.HasSuffix(base, "~") || strings.HasSuffix(base, ".swp") {
+		base += "x"
+	}
+	return base
+}
+
+// isTransient reports whether a file or subfolder is hidden, temporary or the system's own.
+func isTransient(base string) bool { return ordinary(base) != strings.ToLower(base) }
+
+// Patterns select files by name. Each is in lower case, and is matched by package
+// doublestar against the whole path within the folder.
 type Patterns []string
 
-// NewPatterns checks and prepares patterns for [path.Match].
-func NewPatterns(list []string) (Patterns, error) {
-	var p Patterns
+// NewPatterns checks patterns. One without a slash matches in every subfolder, and one
+// that ends in a slash matches all that is in a folder.
+func NewPatterns(list []string) (p Patterns, err error) {
 	for _, pattern := range list {
-		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
+		switch {
+		case pattern == "" || !doublestar.ValidatePattern(pattern):
 			return nil, fmt.Errorf("%q is not a pattern such as *.png", pattern)
+		case strings.HasPrefix(pattern, "!"):
+			return nil, fmt.Errorf(`pattern %q: ! does not negate a pattern; list what to leave out with -exclude, or write \! for the character`, pattern)
+		case strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "./"):
+			return nil, fmt.Errorf("pattern %q: write the path from within the watched folder, as in run1/*.tif", pattern)
+		case strings.Contains(pattern, "[[:"):
+			return nil, fmt.Errorf("pattern %q: named classes are not supported; write a range such as [0-9]", pattern)
+		case !strings.Contains(strings.TrimSuffix(pattern, "/"), "/"):
+			pattern = "**/" + pattern
 		}
-		if advice := misreading(escaped.ReplaceAllString(pattern, "x")); advice != "" {
-			return nil, fmt.Errorf("pattern %q: %s", pattern, advice)
+		if strings.HasSuffix(pattern, "/") {
+			pattern += "**"
 		}
-		p = append(p, escapeOrClass.ReplaceAllStringFunc(strings.ToLower(pattern), negateAsShellsDo))
+		p = append(p, strings.ToLower(pattern))
 	}
 	return p, nil
 }
 
-var (
-	escaped       = regexp.MustCompile(`\\.`)
-	escapeOrClass = regexp.MustCompile(`\\.|\[(\\.|[^]])*]`)
-	alternatives  = regexp.MustCompile(`\{[^}]*(,|$)`)
-)
+// Match reports whether one of the patterns matches a file.
+func (p Patterns) Match(name string) bool { return p.match(name, false) }
 
-// misreading returns advice for a pattern in another tool's syntax, which
-// [path.Match] would silently take to mean something else.
-func misreading(pattern string) string {
-	switch {
-	case strings.Contains(pattern, "**"):
-		return "** is not supported; a pattern without a slash matches in every subfolder, and one that ends in a slash takes a whole folder"
-	case strings.HasPrefix(pattern, "!"):
-		return `! does not negate a pattern; list what to leave out with -exclude, or write \! for the character`
-	case strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "./"):
-		return "write the path from within the watched folder, as in run1/*.tif"
-	case alternatives.MatchString(pattern):
-		return "{a,b} is not supported; give a pattern for each"
-	case strings.Contains(pattern, "[[:"):
-		return "named classes are not supported; write a range such as [0-9]"
-	}
-	return ""
-}
-
-// negateAsShellsDo turns the class [!x] into [^x].
-func negateAsShellsDo(token string) string {
-	if rest, negated := strings.CutPrefix(token, "[!"); negated && rest != "]" {
-		return "[^" + rest
-	}
-	return token
-}
-
-// matchEntry is Match for a scan, which can leave out a subfolder without entering it.
-func (p Patterns) matchEntry(name string, isDir bool) bool {
-	return p.Match(name) || isDir && slices.ContainsFunc(p, func(pattern string) bool {
-		return matches(strings.TrimSuffix(pattern, "/"), strings.ToLower(name))
-	})
-}
-
-// Match reports whether one of the patterns matches a file. One that ends in a
-// slash matches a folder, and so all that is in it.
-func (p Patterns) Match(name string) bool {
-	name = strings.ToLower(name)
+func (p Patterns) match(name string, isDir bool) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool {
-		pattern, isFolder := strings.CutSuffix(pattern, "/")
-		if !isFolder {
-			return matches(pattern, name)
+		if !isDir && strings.HasSuffix(pattern, "/**") {
+			pattern += "/*" // Or a.zarr/** would match a file a.zarr.
 		}
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if matches(pattern, dir) {
-				return true
-			}
-		}
-		return false
+		return doublestar.MatchUnvalidated(pattern, strings.ToLower(name))
 	})
 }
 
-func matches(pattern, name string) bool {
-	if !strings.Contains(pattern, "/") {
-		name = path.Base(name)
-	}
-	ok, _ := path.Match(pattern, name)
-	return ok
-}
-
-// askFor reports whether a pattern asks for a file, or for something in a
-// subfolder, that is transient or lies in a transient folder. For that, the
-// pattern must look transient in the same places: *.tmp and .cache/* do, and * does not.
+// askFor reports whether a pattern asks for a path that has transient parts, or for
+// something below it. The pattern must single out each such part: *.tmp does so for
+// a.tmp, but * does not, since it would match an ordinary name too.
 func (p Patterns) askFor(name string, isDir bool) bool {
-	parts := strings.Split(strings.ToLower(name), "/")
+	parts := strings.Split(name, "/")
 	return slices.ContainsFunc(p, func(pattern string) bool {
-		wanted := spellOut(pattern, parts)
-		if isDir && len(wanted) <= len(parts) && !strings.HasSuffix(pattern, "/") || !isDir && len(wanted) != len(parts) {
-			return false
-		}
+		segments := Patterns(strings.Split(pattern, "/"))
 		for i, part := range parts {
-			if ok, _ := path.Match(wanted[i], part); !ok || isTransient(part) && !isTransient(wanted[i]) {
+			own := segments[:len(segments)-1]
+			if i == len(parts)-1 && !isDir {
+				own = segments[len(segments)-1:]
+			}
+			singlesOut := func(segment string) bool {
+				return Patterns{segment}.Match(part) && !Patterns{segment}.Match(ordinary(part))
+			}
+			if isTransient(part) && !slices.ContainsFunc(own, singlesOut) {
 				return false
 			}
 		}
-		return true
+		return isDir || Patterns{pattern}.Match(name)
 	})
-}
-
-// spellOut splits a pattern, and gives it a * for each part of a transient path
-// that it leaves open.
-func spellOut(pattern string, parts []string) []string {
-	stars := func(count int) []string { return slices.Repeat([]string{"*"}, count) }
-	pattern, isFolder := strings.CutSuffix(pattern, "/")
-	wanted := strings.Split(pattern, "/")
-	switch {
-	case len(wanted) == 1 && isFolder:
-		wanted = append(stars(slices.IndexFunc(parts, isTransient)), pattern)
-	case len(wanted) == 1:
-		wanted = append(stars(len(parts)-1), pattern)
-	}
-	if isFolder {
-		wanted = append(wanted, stars(max(len(parts)-len(wanted), 1))...)
-	}
-	return wanted
 }

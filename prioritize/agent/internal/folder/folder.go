@@ -144,7 +144,7 @@ func (f *Folder) scan(ctx context.Context, l *Listing, dir string, inTransient b
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err == nil && f.excludes(info):
-		case len(f.Unwanted) > 0 && f.Unwanted.matchEntry(name, err == nil && info.IsDir()):
+		case f.Unwanted.match(name, err == nil && info.IsDir()):
 			l.Unmatched++
 		case transient && !f.include.askFor(name, err == nil && info.IsDir()):
 			l.Transient = append(l.Transient, name)

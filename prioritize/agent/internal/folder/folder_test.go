@@ -72,6 +72,8 @@ func TestScanSelects(t *testing.T) {
 	for _, c := range []struct{ include, want []string }{
 		{nil, []string{"a.png", "b.TIF", "run/c.PNG", "run/d.txt"}},
 		{[]string{"*"}, []string{"a.png", "b.TIF", "run/c.PNG", "run/d.txt"}},
+		{[]string{"**", "*.*", "**/*.db"}, []string{"a.png", "b.TIF", "run/c.PNG", "run/d.txt"}},
+		{[]string{"*.{part,txt}"}, []string{"i.part", "run/d.txt"}},
 		{[]string{"*/*"}, []string{"run/c.PNG", "run/d.txt"}},
 		{[]string{".*", "*.TMP", "thumbs.db"}, []string{".hidden", "h.png.TMP", "Thumbs.db"}},
 		{[]string{".git/*", "*.tmp/*.png", "~*"}, []string{".git/e.png", "next.tmp/j.png", "~$f.png"}},

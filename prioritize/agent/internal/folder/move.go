@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -23,51 +21,40 @@ func (f *File) duplicate(ctx context.Context, dir string) (moved string, err err
 		return "", err
 	}
 	defer func() { _ = root.Close() }()
-	if err := durable.MkdirAll(filepath.Join(dir, filepath.FromSlash(path.Dir(f.Name))), 0o777); err != nil {
+	if err := root.MkdirAll(path.Dir(f.Name), 0o777); err != nil {
 		return "", err
 	}
 	// The name is the same each time, so that what a crash leaves is cleared.
-	draft := path.Join(path.Dir(f.Name), fmt.Sprintf(".edgesched-draft-%.8x", sha256.Sum256([]byte(f.Name))))
-	_ = root.Remove(draft)
-	defer func() { _ = root.Remove(draft) }()
-	if !f.link(root, draft) {
-		if err := f.copy(ctx, root, draft); err != nil {
-			return "", err
-		}
-	}
-	AfterStep("drafted")
-	for taken := 0; ; taken++ {
-		name := beside(f.Name, taken)
-		err := renameIfFree(root, draft, name)
-		if err == nil || errors.Is(err, fs.ErrExist) && f.isCopiedTo(ctx, root, name) {
-			defer AfterStep("duplicated")
-			moved = filepath.Join(dir, filepath.FromSlash(name))
-			return moved, durable.Flush(filepath.Dir(moved))
-		} else if !errors.Is(err, fs.ErrExist) {
-			return "", err
-		}
-	}
-}
-
-// link reports whether the file could be given a second name, which saves copying it.
-func (f *File) link(root *os.Root, name string) bool {
-	if os.Link(f.folder.locate(f.Name), filepath.Join(root.Name(), filepath.FromSlash(name))) != nil {
-		return false
-	}
-	if info, err := root.Lstat(name); err == nil && os.SameFile(info, f.opened) {
-		return true
-	}
-	_ = root.Remove(name) // If this fails, so does the copy.
-	return false
-}
-
-func (f *File) copy(ctx context.Context, root *os.Root, name string) error {
-	out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.opened.Mode().Perm())
+	draft, err := f.draft(ctx, root, path.Join(path.Dir(f.Name), fmt.Sprintf(".edgesched-draft-%.8x", sha256.Sum256([]byte(f.Name)))))
+	defer draft.Discard()
 	if err != nil {
-		return err
+		return "", err
 	}
-	_, err = io.Copy(out, Section(ctx, f, f.Size))
-	return cmp.Or(err, modtime.Set(root, name, f.Modified()), out.Sync(), out.Close())
+	durable.AfterStep("drafted")
+	defer durable.AfterStep("duplicated")
+	err = draft.Commit(f.Name, func(root *os.Root, from, to string) (err error) {
+		moved, err = renameBeside(root, from, to, func(name string) bool { return f.isCopiedTo(ctx, root, name) })
+		return err
+	})
+	return filepath.Join(dir, moved), err
+}
+
+// draft gives the file a second name, or else copies it.
+func (f *File) draft(ctx context.Context, root *os.Root, name string) (*durable.Draft, error) {
+	_ = root.Remove(name)
+	if second := filepath.Join(root.Name(), name); os.Link(f.folder.locate(f.Name), second) == nil && isAt(f.opened, second) {
+		return &durable.Draft{Root: root, Path: name}, nil
+	}
+	return f.copy(ctx, root, name)
+}
+
+func (f *File) copy(ctx context.Context, root *os.Root, name string) (*durable.Draft, error) {
+	draft, err := durable.NewDraft(root, name, f.opened.Mode().Perm())
+	if err != nil {
+		return draft, err
+	}
+	_, err = io.Copy(draft, Section(ctx, f, f.Size))
+	return draft, cmp.Or(err, modtime.Set(root, name, f.Modified()))
 }
 
 // isCopiedTo recognizes the work of a run that crashed before it deleted the original.

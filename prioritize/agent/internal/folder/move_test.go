@@ -24,7 +24,8 @@ func TestCopyKeepsContentAndTime(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer file.Close()
-		err = file.copy(t.Context(), root, "b")
+		draft, err := file.copy(t.Context(), root, "b")
+		defer draft.Discard()
 		if info, _ := root.Stat("b"); err != nil || !file.matches(info) || !file.isCopiedTo(t.Context(), root, "b") {
 			t.Errorf("%d: got %v, %v", year, info, err)
 		}

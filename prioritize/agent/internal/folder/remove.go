@@ -9,8 +9,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -21,9 +24,6 @@ func isAside(base string) bool { return strings.HasPrefix(base, asidePrefix) }
 
 // ErrOpen reports that a file may still grow.
 var ErrOpen = errors.New("a program has it open for writing")
-
-// AfterStep is called after each step of a removal, for tests to crash or interfere there.
-var AfterStep = func(string) {}
 
 // Remove deletes the file, if its name still leads to the version that was
 // opened. Otherwise it returns [ErrChanged]. With a folder in moveTo, the file is
@@ -37,7 +37,7 @@ func (f *File) Remove(ctx context.Context, moveTo string) error {
 	if hasWriter(f.file) {
 		return ErrOpen
 	}
-	AfterStep("checked")
+	durable.AfterStep("checked")
 	if moveTo == "" {
 		return f.unlink()
 	}
@@ -78,7 +78,7 @@ func (f *File) unlink() error {
 	if err := root.Mkdir(aside, 0o777); err != nil {
 		return err
 	}
-	AfterStep("made room")
+	durable.AfterStep("made room")
 	return errors.Join(f.unlinkIn(root, aside), putBack(root, aside))
 }
 
@@ -89,7 +89,7 @@ func (f *File) unlinkIn(root *os.Root, aside string) error {
 	} else if err != nil {
 		return err
 	}
-	AfterStep("took aside")
+	durable.AfterStep("took aside")
 	if hasWriter(f.file) {
 		return ErrOpen
 	}
@@ -98,7 +98,7 @@ func (f *File) unlinkIn(root *os.Root, aside string) error {
 	} else if !os.SameFile(info, f.opened) || !f.matches(info) {
 		return ErrChanged
 	}
-	defer AfterStep("deleted")
+	defer durable.AfterStep("deleted")
 	f.Close() // NFS and Windows keep the name of an open file.
 	return root.Remove(name)
 }
@@ -129,44 +129,22 @@ func putBack(root *os.Root, aside string) error {
 		return err
 	}
 	for _, base := range bases {
-		from := path.Join(aside, base)
-		for taken := 0; ; taken++ {
-			err := renameIfFree(root, from, beside(path.Join(path.Dir(aside), base), taken))
-			if err == nil {
-				break
-			} else if !errors.Is(err, fs.ErrExist) {
-				return err
-			}
+		if _, err := renameBeside(root, path.Join(aside, base), path.Join(path.Dir(aside), base), func(string) bool { return false }); err != nil {
+			return err
 		}
 	}
 	return root.Remove(aside)
 }
 
-// renameIfFree returns fs.ErrExist rather than replace a file. Where there are
-// no hard links, it can only look first.
-func renameIfFree(root *os.Root, from, to string) error {
-	source, err := root.Lstat(from)
-	if err != nil {
-		return err
+// renameBeside gives a file the first free name of a.tif, a~2.tif and so on, unless
+// it comes to one that has the same content already.
+func renameBeside(root *os.Root, from, to string, isSame func(name string) bool) (name string, err error) {
+	for taken := 0; ; taken++ {
+		name = names.Beside(to, strconv.Itoa(taken+1), min(taken, 1))
+		if err := durable.RenameIfFree(root, from, name); !errors.Is(err, fs.ErrExist) {
+			return name, err
+		} else if isSame(name) {
+			return name, root.Remove(from)
+		}
 	}
-	_ = root.Link(from, to) // What is there now tells how that went.
-	AfterStep("linked")
-	switch target, err := root.Lstat(to); {
-	case errors.Is(err, fs.ErrNotExist):
-		return root.Rename(from, to)
-	case err != nil:
-		return err
-	case !os.SameFile(source, target):
-		return fs.ErrExist
-	}
-	return root.Remove(from)
-}
-
-// beside returns the name to try after so many were found taken: a.tif, a~2.tif and so on.
-func beside(name string, taken int) string {
-	if taken == 0 {
-		return name
-	}
-	extension := filepath.Ext(name)
-	return fmt.Sprintf("%s~%d%s", strings.TrimSuffix(name, extension), taken+1, extension)
 }

@@ -13,13 +13,13 @@ import (
 // maxRestarts is how often an upload may begin anew and still count as advancing.
 const maxRestarts = 3
 
-// A journey is how far one version of a file has come, over all its attempts. It
-// tells an upload that advances in fits and starts from one that goes in circles.
-type journey struct {
+// progress is how far one version of a file has come, over all its attempts. It tells
+// an upload that gets further after each break from one that sends the same bytes again.
+type progress struct {
 	farthest atomic.Int64 // The most of the body that an attempt has sent.
 	arrived  atomic.Int64 // The most that the destination was known to hold.
 	gained   atomic.Bool  // Arrived has grown in this attempt.
-	repeats  atomic.Bool  // Since the last failure, the upload has only gone over old ground.
+	repeats  atomic.Bool  // Since the last failure, the upload has sent nothing new.
 
 	// These belong to the attempt, while there is one.
 	mark     *bookmark // Nil unless there is an unfinished upload to resume.
@@ -27,42 +27,42 @@ type journey struct {
 	restarts int
 }
 
-func (f *file) isBegun() bool { return f.journey != nil && f.journey.mark != nil }
+func (f *file) isBegun() bool { return f.progress != nil && f.progress.mark != nil }
 
-func (j *journey) restart() {
-	if j.restarts++; j.restarts <= maxRestarts {
-		j.farthest.Store(0)
-		j.arrived.Store(0)
+func (p *progress) restart() {
+	if p.restarts++; p.restarts <= maxRestarts {
+		p.farthest.Store(0)
+		p.arrived.Store(0)
 	}
 }
 
 // advancing takes work on a file as a sign of health, now and for so long, unless it repeats.
-func (a *Agent) advancing(j *journey, d time.Duration) {
-	if !j.repeats.Load() {
+func (a *Agent) advancing(p *progress, d time.Duration) {
+	if !p.repeats.Load() {
 		a.lastAdvance.Store(time.Now().Add(d).UnixNano())
 	}
 }
 
 // advancingThrough returns a file whose reading is such work. Hashing a large one takes minutes.
-func (a *Agent) advancingThrough(j *journey, file io.ReaderAt) io.ReaderAt {
-	return folder.ReaderAt(func(p []byte, offset int64) (int, error) {
-		a.advancing(j, 0)
-		return file.ReadAt(p, offset)
+func (a *Agent) advancingThrough(p *progress, file io.ReaderAt) io.ReaderAt {
+	return folder.ReaderAt(func(buffer []byte, offset int64) (int, error) {
+		a.advancing(p, 0)
+		return file.ReadAt(buffer, offset)
 	})
 }
 
 // reach notes that the body has been sent up to a position.
 func (t *transfer) reach(position int64) {
-	j := t.try.journey
-	if position > j.farthest.Load() {
-		j.farthest.Store(position)
-		j.repeats.Store(false)
+	p := t.try.progress
+	if position > p.farthest.Load() {
+		p.farthest.Store(position)
+		p.repeats.Store(false)
 	}
-	t.agent.advancing(j, 0)
+	t.agent.advancing(p, 0)
 }
 
-func (t *transfer) setBack() {
-	t.try.journey.repeats.Store(true)
+func (t *transfer) noteFailure() {
+	t.try.progress.repeats.Store(true)
 	if now := time.Now().UnixNano(); t.agent.lastAdvance.Load() > now { // The time that was allowed is over.
 		t.agent.lastAdvance.Store(now)
 	}
@@ -70,13 +70,13 @@ func (t *transfer) setBack() {
 
 func (t *transfer) arrived(n int64) {
 	t.position.Store(n)
-	if j := t.try.journey; n > j.arrived.Load() {
-		j.arrived.Store(n)
-		j.gained.Store(true)
-		j.repeats.Store(false)
-		t.breaks.count = 0
+	if p := t.try.progress; n > p.arrived.Load() {
+		p.arrived.Store(n)
+		p.gained.Store(true)
+		p.repeats.Store(false)
+		t.breaks.Count = 0
 		t.agent.lastGain.Store(time.Now().UnixNano())
-		t.agent.advancing(j, 0)
+		t.agent.advancing(p, 0)
 	}
 }
 
@@ -87,29 +87,24 @@ func (t *transfer) retry(cause error) error {
 	switch {
 	case t.ctx.Err() != nil, errors.Is(cause, ErrRefused), errors.Is(cause, ErrDenied), errors.As(cause, new(*retryAfter)):
 		return cause
-	case t.breaks.count > 0 && time.Since(t.breaks.first) >= o.Patience:
-		return cause
-	case t.breaks.last == nil:
+	case t.breaks.Err == nil:
 		o.Logger.Warn("an upload broke off; resuming it", "file", t.try.Name, "error", cause)
 	}
-	t.setBack()
+	t.noteFailure()
 	t.addBusy(+1)
 	defer t.addBusy(-1)
-	pause := time.After(doubled(o.Backoff/4, min(t.breaks.count, sharedDoublings)))
-	t.breaks.add(cause, 0)
+	if !t.breaks.Wait(t.ctx, cause, o.Backoff/4, o.Patience) {
+		return cause
+	}
 	if !t.hasTurn && !t.try.urgent {
 		select {
 		case t.agent.turn <- struct{}{}:
 			t.hasTurn = true
 		case <-t.ctx.Done():
+			return cause
 		}
 	}
-	select {
-	case <-pause:
-		return nil
-	case <-t.ctx.Done():
-		return cause
-	}
+	return nil
 }
 
 func (t *transfer) endTurn() {
