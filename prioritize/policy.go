@@ -25,9 +25,18 @@ type Queue interface {
 	// PickProcess chooses a message for a free core, or leaves the core idle.
 	PickProcess(Status) (pick Pick, ok bool)
 	// PickUpload chooses a message to upload as it is, or leaves the slot idle.
-	// It is not asked while a message is Ready, since those go first. If it
-	// declines with nothing in progress, the oldest message goes.
+	// It is not asked while a message is Ready, since those go first (but see
+	// [ReadyPicker]). If it declines with nothing in progress, the oldest message goes.
 	PickUpload(Status) (pick Pick, ok bool)
+}
+
+// ReadyPicker is a [Queue] that also chooses the next upload while messages are Ready, as
+// a policy with deadlines must. With any other Queue, the one Ready longest goes.
+type ReadyPicker interface {
+	Queue
+	// PickReady names a message that is Ready or Waiting. If it declines, the
+	// one Ready longest goes.
+	PickReady(Status) (pick Pick, ok bool)
 }
 
 // Transition is one message's change of state.

@@ -147,8 +147,8 @@ func (p *Prioritizer) ProcessFailed(index int64) error {
 }
 
 // NextUpload hands out the message to upload next, if there is one: an urgent
-// one, else any that is overdue by [Options.MaxPassedOver], else the one Ready
-// longest, else the policy's pick. Hand it back with Uploaded or Requeue.
+// one, else any that is overdue by [Options.MaxPassedOver], else one that is Ready,
+// else the policy's pick. Hand it back with Uploaded, Delivered or Requeue.
 func (p *Prioritizer) NextUpload() (job Job, ok bool) {
 	if e := cmp.Or(p.urgent[Ready].first(), p.urgent[Waiting].first()); e != nil {
 		return p.handOut(e, Uploading, false), true
@@ -162,6 +162,11 @@ func (p *Prioritizer) NextUpload() (job Job, ok bool) {
 		}
 	}
 	if e := p.ready.first(); e != nil {
+		if picker, can := p.queue.(ReadyPicker); can {
+			if pick, ok := picker.PickReady(p.Status()); ok {
+				e = cmp.Or(p.picked("PickReady", pick), e)
+			}
+		}
 		return p.handOut(e, Uploading, false), true
 	}
 	if p.tallies[Waiting].Count == 0 {
@@ -246,6 +251,9 @@ func (p *Prioritizer) in(want State, op string, index int64) (*entry, error) {
 }
 
 func (p *Prioritizer) picked(op string, pick Pick) *entry {
+	if op == "PickReady" && p.State(pick.Index) == Ready {
+		return p.entries.find(pick.Index)
+	}
 	e, err := p.in(Waiting, op, pick.Index)
 	if err != nil && p.err == nil {
 		p.err = fmt.Errorf("%w, but %T picked it", err, p.queue)

@@ -289,3 +289,46 @@ func TestAdaptiveKeepsAFastLinkBusy(t *testing.T) {
 		}
 	}
 }
+
+// pickingReady is FIFO with a fixed answer to PickReady.
+type pickingReady struct {
+	prioritize.Queue
+	index int64
+	ok    bool
+}
+
+func (q pickingReady) NewQueue(seed uint64) prioritize.Queue {
+	q.Queue = prioritize.FIFO{}.NewQueue(seed)
+	return q
+}
+
+func (q pickingReady) PickReady(prioritize.Status) (prioritize.Pick, bool) {
+	return prioritize.Pick{Index: q.index}, q.ok
+}
+
+func TestAReadyPickerCannotLoseAMessage(t *testing.T) {
+	for _, c := range []struct {
+		policy pickingReady
+		want   int64
+		faulty bool
+	}{
+		{pickingReady{index: 1, ok: true}, 1, false},
+		{pickingReady{index: 3, ok: true}, 3, false},
+		{pickingReady{index: 1}, 0, false},
+		{pickingReady{index: 2, ok: true}, 0, true}, // It is being processed.
+		{pickingReady{index: 9, ok: true}, 0, true},
+	} {
+		p := newPrioritizer(t, &prioritize.Options{Policy: c.policy})
+		for index := range int64(4) {
+			must(t, p.Add(prioritize.Message{Index: index, Size: 10}))
+		}
+		for range 3 {
+			if job, _ := p.NextProcess(); job.Index < 2 {
+				must(t, p.Processed(job.Index, prioritize.Outcome{Size: 5}))
+			}
+		}
+		if job, ok := p.NextUpload(); !ok || job.Index != c.want || (p.Err() != nil) != c.faulty {
+			t.Errorf("%+v: got %+v, %v", c.policy, job, p.Err())
+		}
+	}
+}
