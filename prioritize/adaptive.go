@@ -23,6 +23,9 @@ import (
 // Given [Options.Uplink], it starts no job that would leave the link idle for
 // longer than the saving wins back. Before it has measured a kind, it risks that only
 // for a message that would take a second or more on a link of up to 100 Mbit/s.
+//
+// Given [Options.Clock], it goes by the measured rate, and counts the destination's
+// time to restore a message as a part of the job.
 type Adaptive struct{}
 
 // NewQueue implements [Policy].
@@ -42,10 +45,11 @@ func (q *adaptiveQueue) Observe(t Transition) {
 	case t.To == Uploading:
 		k.Uploading(t.From == Ready)
 		k.uploadsSinceJob++
+		k.bytesSinceJob += m.Size
 	case t.To == Processing:
 		k.Started(m.Index)
 		q.jobs++
-		k.jobs, k.lastJob, k.uploadsSinceJob = k.jobs+1, q.jobs, 0
+		k.jobs, k.lastJob, k.uploadsSinceJob, k.bytesSinceJob = k.jobs+1, q.jobs, 0, 0
 	case t.Measured:
 		k.Measured(m.Index, m.Size, m.Size-t.Outcome.Size, max(t.Outcome.CPU, minCPU).Seconds())
 	case t.From == Processing:
@@ -102,6 +106,7 @@ func (q *adaptiveQueue) PickUpload(Status) (pick Pick, ok bool) {
 const (
 	slowLink   = 100 * Mbps
 	longUpload = time.Second
+	trialShare = 0.05
 )
 
 // idlesLink reports whether processing a message of the given kind, size and ratio
@@ -116,5 +121,17 @@ func idlesLink(s Status, k *kind, size int64, ratio float64) bool {
 		isLong := s.Uplink <= slowLink && float64(size) >= longUpload.Seconds()*float64(s.Uplink)/8
 		return other == 0 && (k.jobs+k.uploadsSinceJob == 0 && !isLong || s.Processing.Count > 0)
 	}
-	return other+max(ratio, 0)*cpu < cpu*float64(s.Uplink)/8
+	rate := float64(s.Uplink) / 8
+	if !s.Timed {
+		return other+max(ratio, 0)*cpu < cpu*rate
+	}
+	// A real stream mixes sizes and has odd files, so this goes by the kind's means for each byte.
+	cpu, saved := k.Typical(size)
+	restore := cpu * s.Restore
+	// Files may have begun to shrink better, so a small share of the time goes to trying.
+	if cpu+restore <= trialShare*float64(k.bytesSinceJob+size)/rate {
+		return false
+	}
+	// No backlog makes a job pay if the original arrives sooner than its copy is restored.
+	return float64(size) < restore*rate || other+max(saved, 0) < (cpu+restore)*rate
 }

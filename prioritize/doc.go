@@ -18,8 +18,8 @@
 //	                               ▼
 //
 // Requeue takes back a NextProcess or a NextUpload, and Remove withdraws a
-// message in any state. There is no clock, goroutine or I/O here, so a
-// simulator and a real agent drive the same code. A call that a message's state
+// message in any state. There is no goroutine or I/O here, and no clock but one that
+// the caller gives, so a simulator and a real agent drive the same code. A call that a message's state
 // does not allow returns a [*StateError] and changes nothing. No saving, a negative
 // one and zero CPU time are ordinary measurements. Memory follows the backlog, not
 // the length of the stream.

@@ -22,6 +22,7 @@ type kind struct {
 	jobs            int
 	lastJob         int // By the count of all jobs.
 	uploadsSinceJob int
+	bytesSinceJob   int64
 	hasFailed       bool
 }
 

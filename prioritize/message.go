@@ -62,6 +62,12 @@ type Outcome struct {
 	CPU  time.Duration // The CPU time that processing took.
 }
 
+// Receipt is the measurement from uploading one message.
+type Receipt struct {
+	Sent    int64         // The bytes that crossed the link.
+	Restore time.Duration // The part of the upload's time in which the destination undid the processing.
+}
+
 // State is a message's place in the life cycle.
 type State uint8
 
@@ -115,6 +121,11 @@ type Tally struct {
 // Status is a Prioritizer's present load.
 type Status struct {
 	Waiting, Processing, Ready, Uploading Tally
-	// Uplink is the rate last given in [Options] or to [Prioritizer.SetUplink].
+	// Uplink is the rate last given in [Options] or to [Prioritizer.SetUplink], or the
+	// measured one if that is lower. Zero means unknown.
 	Uplink BitRate
+	// Timed reports that the Prioritizer has a clock, and so measures.
+	Timed bool
+	// Restore is the destination's time to undo a job, as a multiple of the job's CPU time.
+	Restore float64
 }

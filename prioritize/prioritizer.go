@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
 )
@@ -17,6 +18,10 @@ type Options struct {
 	// Uplink is the total upload rate, which lets a policy see when processing
 	// would leave the link idle. Zero means unknown, and is treated as slow.
 	Uplink BitRate
+	// Clock, such as time.Now or a simulator's own, has the Prioritizer measure the link
+	// from the uploads' times. Uplink is then the most that the rate can be. While the
+	// cores are much faster than the link, slots wait for them instead of taking originals.
+	Clock func() time.Time
 	// MaxPassedOver bounds starvation under a permanent backlog. Once this many
 	// messages added after a message have started to upload before it, it goes
 	// next, or as soon as its processing ends. A failed upload starts the count
@@ -43,6 +48,7 @@ type Prioritizer struct {
 	urgent        [Ready + 1]list // By state, in the order that they entered it.
 	tallies       [Uploading + 1]Tally
 	uplink        BitRate
+	meter         *meter // Nil without a clock.
 	maxPassedOver uint32
 	err           error
 }
@@ -66,6 +72,9 @@ func New(opts *Options) (*Prioritizer, error) {
 		pending:       pendingList{list: list{table: entries, thread: byAge}},
 		ready:         list{table: entries, thread: byState},
 		maxPassedOver: uint32(o.MaxPassedOver),
+	}
+	if o.Clock != nil {
+		p.meter = &meter{clock: o.Clock, uploads: map[int64]instant{}}
 	}
 	for state := range p.urgent {
 		p.urgent[state] = list{table: entries, thread: byState}
@@ -131,6 +140,7 @@ func (p *Prioritizer) Processed(index int64, o Outcome) error {
 	if o.Size < 0 || o.Size > limit.MessageBytes || o.CPU < 0 {
 		return fmt.Errorf("prioritize: Processed: message %d: got %d bytes and %v of CPU; want 0 to 4 TiB and no negative time", index, o.Size, o.CPU)
 	}
+	e.cpu = float32(o.CPU.Seconds())
 	p.move(e, Transition{To: Ready, Measured: true, Outcome: o})
 	return nil
 }
@@ -169,7 +179,7 @@ func (p *Prioritizer) NextUpload() (job Job, ok bool) {
 		}
 		return p.handOut(e, Uploading, false), true
 	}
-	if p.tallies[Waiting].Count == 0 {
+	if p.tallies[Waiting].Count == 0 || p.meter != nil && p.meter.waitsForCores(p.Status()) {
 		return Job{}, false
 	}
 	if pick, ok := p.queue.PickUpload(p.Status()); ok {
@@ -189,6 +199,18 @@ func (p *Prioritizer) Uploaded(index int64) error {
 	e, err := p.in(Uploading, "Uploaded", index)
 	if err != nil {
 		return err
+	}
+	return p.Delivered(index, Receipt{Sent: e.uploadSize})
+}
+
+// Delivered is Uploaded for a caller that has given [Options.Clock], and knows more of the upload.
+func (p *Prioritizer) Delivered(index int64, r Receipt) error {
+	e, err := p.in(Uploading, "Delivered", index)
+	if err != nil {
+		return err
+	}
+	if p.meter != nil {
+		p.meter.delivered(e, r)
 	}
 	p.move(e, Transition{To: Absent})
 	return nil
@@ -235,7 +257,11 @@ func (p *Prioritizer) Len() int { return p.entries.len() }
 // Status returns the present load.
 func (p *Prioritizer) Status() Status {
 	t := &p.tallies
-	return Status{Waiting: t[Waiting], Processing: t[Processing], Ready: t[Ready], Uploading: t[Uploading], Uplink: p.uplink}
+	s := Status{Waiting: t[Waiting], Processing: t[Processing], Ready: t[Ready], Uploading: t[Uploading], Uplink: p.uplink}
+	if p.meter != nil {
+		p.meter.describe(&s)
+	}
+	return s
 }
 
 // Err reports the first time that a custom policy picked a message that was not
@@ -290,6 +316,9 @@ func (p *Prioritizer) move(e *entry, t Transition) {
 	}
 	if t.To == Absent {
 		p.entries.remove(e)
+	}
+	if p.meter != nil {
+		p.meter.observe(t)
 	}
 	p.queue.Observe(t)
 }

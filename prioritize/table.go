@@ -4,6 +4,7 @@ package prioritize
 type entry struct {
 	Message
 	uploadSize int64
+	cpu        float32 // The seconds that processing took.
 	self       slot
 	links      [2]struct{ prev, next slot }
 	// uploadsAfter counts the uploads that left the pending list between this

@@ -82,7 +82,7 @@ func (a *Agent) open(dir, stateDir string) (err error) {
 	}
 	a.opts = a.opts.withDefaults()
 	o := &a.opts
-	if a.queue, err = prioritize.New(&prioritize.Options{Policy: o.Policy, Seed: o.Seed, Uplink: o.uplinkForPolicy(), MaxPassedOver: o.MaxPassedOver}); err != nil {
+	if a.queue, err = prioritize.New(&prioritize.Options{Policy: o.Policy, Seed: o.Seed, Uplink: o.Uplink, Clock: time.Now, MaxPassedOver: o.MaxPassedOver}); err != nil {
 		return err
 	}
 	a.limiter = newLimiter(o.Uplink)

@@ -110,16 +110,12 @@ func TestEmptyFoldersCountAsSkippedUnlessTheAgentEmptiedThem(t *testing.T) {
 
 func TestALoneFileIsProcessedUnderACap(t *testing.T) {
 	for _, c := range []struct {
-		quick        bool
 		uplink       prioritize.BitRate
 		size, shrunk int
-	}{{true, 20e6, 5000, 1}, {false, 1e6, 200_000, 1}, {false, 1e6, 5000, 0}, {true, 1e10, 200_000, 0}} {
+	}{{1e6, 200_000, 1}, {1e6, 5000, 0}, {1e10, 200_000, 0}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			simulated(t, numbered(1, c.size), func(r *rig) {
 				r.opts.Operator, r.opts.Policy, r.opts.Uplink = trim, nil, c.uplink
-				if c.quick {
-					r.opts.AssumeQuickOperator()
-				}
 				r.ok(r.once())
 				equal(r, c.shrunk, r.Stats().Shrunk)
 			})

@@ -43,7 +43,6 @@ type dispatcher struct {
 	ledgerFails                     bool        // The latest write did.
 	quiet                           *retryAfter // The longest pause that the destination has asked for.
 	cannotRestore                   bool        // So the operator's output is of no use.
-	ramp                            ramp
 	lastDelivery                    time.Time
 	waitingSince                    time.Time // Zero while nothing waits for the link.
 

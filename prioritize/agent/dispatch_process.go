@@ -7,6 +7,7 @@ import (
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
+	"github.com/edgesched/edgesched/prioritize/lossless"
 )
 
 func (d *dispatcher) fillCores(ctx context.Context) {
@@ -37,7 +38,7 @@ func (d *dispatcher) fillCores(ctx context.Context) {
 // smallestWorthProcessing spares both ends a temporary file where the lossless
 // operator could save a packet or two, unless the link is known to be scarce.
 func (d *dispatcher) smallestWorthProcessing() int64 {
-	if d.opts.quickOperator && d.opts.Uplink == 0 {
+	if _, isLossless := d.opts.Operator.(lossless.Operator); isLossless && d.opts.Uplink == 0 {
 		return 4 << 10
 	}
 	return 1

@@ -76,13 +76,12 @@ func (d *dispatcher) checkEncoding(ctx context.Context, try *attempt) (err error
 func (d *dispatcher) uploaded(f *file, try attempt, r receipt, err error) {
 	switch {
 	case err == nil:
-		d.abortOn(d.queue.Uploaded(f.index))
+		d.abortOn(d.queue.Delivered(f.index, r.Receipt))
 		d.spool.forget(f.progress.mark)
 		f.progress = nil
 		d.withdraw(f)
 		d.countDelivery(f, r)
 		d.afterDelivery(f, r.exact)
-		d.widenRamp()
 	case d.stopping():
 		d.move(f, queued)
 	case errors.Is(err, ErrDenied):

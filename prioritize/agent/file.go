@@ -96,7 +96,6 @@ func (d *dispatcher) number(f *file) {
 		d.move(f, held)
 		return
 	}
-	d.beginBurstIfIdle()
 	d.lastIndex++
 	f.index, f.traced = d.lastIndex, false
 	d.enqueue(f)

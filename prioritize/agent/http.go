@@ -178,6 +178,7 @@ func (h *HTTPUploader) Upload(ctx context.Context, u Upload) error {
 	if about.Encoded && !wire.Restores(answer) {
 		return errors.New("a gateway that cannot restore compressed files has answered")
 	}
+	u.Restored(wire.RestoreTime(answer))
 	if answer.Get(wire.HeaderStored) == hex.EncodeToString(u.OriginalSHA256[:]) {
 		u.ConfirmOriginal()
 	}

@@ -66,8 +66,7 @@ type Options struct {
 	// Uploads is how many files can be uploading at once. Zero means 8, and up
 	// to 128 while they hold less than 1 MiB together.
 	Uploads int
-	// Uplink caps the total rate of the files' bytes, and is made known to the
-	// policy. Zero means no cap.
+	// Uplink caps the total rate of the files' bytes. Zero means no cap.
 	Uplink prioritize.BitRate
 	// Stall is how long an upload may go without progress before it is broken off.
 	// It doubles while uploads keep stalling, up to 16-fold. Zero means 90 s, which
@@ -92,7 +91,7 @@ type Options struct {
 	// delivery at Debug. Nil means silence.
 	Logger *slog.Logger
 
-	quickOperator bool // See ramp.
+	_ struct{}
 }
 
 const (
@@ -127,8 +126,6 @@ func (o Options) withDefaults() Options {
 	if o.Operator == nil {
 		o.Cores = 0
 	}
-	_, isLossless := asLossless(o.Operator)
-	o.quickOperator = o.quickOperator || isLossless
 	o.SpoolBytes = cmp.Or(o.SpoolBytes, 1e9)
 	o.Settle = cmp.Or(o.Settle, 2*time.Second)
 	o.Stall = cmp.Or(o.Stall, 90*time.Second)

@@ -3,12 +3,14 @@ package agent_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
+	call "github.com/edgesched/edgesched/prioritize/operator"
 )
 
 func TestSmallFilesGetMoreSlots(t *testing.T) {
@@ -22,39 +24,53 @@ func TestSmallFilesGetMoreSlots(t *testing.T) {
 	}
 }
 
-func TestAQuickOperatorGetsABurstUnlessTheLinkIsQuicker(t *testing.T) {
+// Each file of 1 MB takes 10 ms to process and as long to restore, and shrinks to a third.
+func TestOnlyWhatPaysIsCompressed(t *testing.T) {
+	text := strings.Repeat("x", 333_000) + strings.Repeat(" ", 667_000)
 	for _, c := range []struct {
-		processing, uploading time.Duration
-		shrunk                int
-	}{
-		{10 * time.Millisecond, time.Millisecond, 12}, // Within the head start.
-		{time.Second, 20 * time.Second, 11},
-		{time.Second, 100 * time.Millisecond, 1},
-	} {
-		simulated(t, numbered(12, 5000), func(r *rig) {
+		megabits    time.Duration
+		lone, burst int // How many of 3 files and of 9 are compressed, after the first.
+	}{{16, 3, 9}, {200, 3, 9}, {400, 0, 7}, {2000, 0, 0}} {
+		simulated(t, nil, func(r *rig) {
+			r.opts.Policy, r.opts.Settle = nil, 4*time.Millisecond
 			r.opts.Operator = operator(func(ctx context.Context, dst io.Writer, src io.Reader) error {
-				time.Sleep(c.processing)
+				time.Sleep(10 * time.Millisecond)
+				call.CallFrom(ctx).ExtraCPU = 10 * time.Millisecond
 				return trim(ctx, dst, src)
 			})
-			r.opts.AssumeQuickOperator()
-			r.opts.Uploads, r.inbox.before = 8, slowly(c.uploading)
-			r.ok(r.once())
-			equal(r, c.shrunk, r.Stats().Shrunk)
+			link := make(chan struct{}, 1)
+			r.to = uploader(func(_ context.Context, u agent.Upload) error {
+				link <- struct{}{}
+				time.Sleep(time.Duration(8*u.Size) * time.Microsecond / c.megabits)
+				if <-link; u.Processed {
+					time.Sleep(10 * time.Millisecond)
+					u.Restored(10 * time.Millisecond)
+				}
+				return u.Progress(int(u.Size))
+			})
+			r.start()
+			send := func(count int) (shrunk int) {
+				before := r.Stats()
+				for i := range count {
+					r.write(files{fmt.Sprint(before.Delivered + i): text})
+				}
+				r.await("deliveries", func() bool { return r.Stats().Delivered == before.Delivered+count })
+				return r.Stats().Shrunk - before.Shrunk
+			}
+			send(1)
+			if lone, burst := send(1)+send(1)+send(1), send(9); lone != c.lone || burst < c.burst || burst > c.burst+1 {
+				r.Errorf("%d Mbit/s: %d lone files and %d of a burst were compressed", c.megabits, lone, burst)
+			}
 		})
 	}
 }
 
-func TestTheHeadStartGrowsWithTheFirstJob(t *testing.T) {
-	spaces := strings.Repeat(" ", 4e6)
-	simulated(t, files{"a": "1" + spaces, "b": "2" + spaces}, func(r *rig) {
-		r.opts.Operator = operator(func(ctx context.Context, dst io.Writer, src io.Reader) error {
-			time.Sleep(400 * time.Millisecond)
-			return trim(ctx, dst, src)
-		})
-		r.opts.AssumeQuickOperator()
-		r.opts.Settle, r.inbox.before = 40*time.Millisecond, slowly(2*time.Second)
-		r.ok(r.once())
-		equal(r, 2, r.Stats().Shrunk)
+func TestAJobThatHangsDoesNotHoldTheOtherFilesBack(t *testing.T) {
+	simulated(t, numbered(4, 5000), func(r *rig) {
+		r.opts.Operator = operator(func(ctx context.Context, _ io.Writer, _ io.Reader) error { <-ctx.Done(); return ctx.Err() })
+		r.start()
+		time.Sleep(5 * time.Second)
+		equal(r, 3, r.Stats().Delivered)
 	})
 }
 

@@ -27,9 +27,8 @@ type transfer struct {
 	try    attempt
 	upload Upload
 
-	bodyRead  atomic.Int64
-	position  atomic.Int64 // In the body: what had arrived, and what was sent after that.
-	confirmed atomic.Bool
+	bodyRead atomic.Int64
+	position atomic.Int64 // In the body: what had arrived, and what was sent after that.
 
 	// These belong to the goroutine that calls retry.
 	breaks  retry.Failures
@@ -38,11 +37,12 @@ type transfer struct {
 	mu       sync.Mutex
 	busy     int // Calls that wait for the disk or the cap, which is no stall.
 	watchdog *time.Timer
+	reported receipt
 }
 
-// send calls a method of the uploader, and reports whether that confirmed the original.
+// send calls a method of the uploader, and returns what that reported.
 // Of u it completes Body, and makes Content and Original count as progress.
-func (a *Agent) send(ctx context.Context, try attempt, u Upload, method func(context.Context, Upload) error) (exact bool, err error) {
+func (a *Agent) send(ctx context.Context, try attempt, u Upload, method func(context.Context, Upload) error) (_ receipt, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	t := &transfer{agent: a, ctx: ctx, cancel: cancel, try: try}
@@ -58,12 +58,14 @@ func (a *Agent) send(ctx context.Context, try attempt, u Upload, method func(con
 		t.noteFailure()
 	}
 	if cause := context.Cause(ctx); errors.Is(cause, errUnreadable) || err != nil && cause != nil && !errors.Is(err, ErrDenied) {
-		return false, cause
+		return receipt{}, cause
 	}
 	if n := t.bodyRead.Load(); err == nil && 0 < n && n < u.Size {
-		return false, fmt.Errorf("%w: the uploader reported success after %d of %d bytes", ErrRefused, n, u.Size)
+		return receipt{}, fmt.Errorf("%w: the uploader reported success after %d of %d bytes", ErrRefused, n, u.Size)
 	}
-	return t.confirmed.Load(), err
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.reported, err
 }
 
 // addBusy lets the watchdog run only while the uploader has the turn.
@@ -112,6 +114,7 @@ func (t *transfer) pass(n int) error {
 		}
 	}
 	t.agent.sent.Add(int64(n))
+	t.upload.report(func(r *receipt) { r.Sent += int64(n) })
 	t.reach(t.position.Add(int64(n)))
 	return nil
 }

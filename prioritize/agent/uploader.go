@@ -148,8 +148,16 @@ func (u Upload) Retry(err error) error {
 // ConfirmOriginal tells the agent that the destination was checked to hold every
 // bit of the original. Without that, the original is never deleted or moved. It
 // counts only if the upload then succeeds.
-func (u Upload) ConfirmOriginal() {
-	if u.transfer != nil {
-		u.transfer.confirmed.Store(true)
+func (u Upload) ConfirmOriginal() { u.report(func(r *receipt) { r.exact = true }) }
+
+// Restored tells the agent how long it took to undo the compression, at the destination or
+// as a check. That time counts against compressing, and not as the link's.
+func (u Upload) Restored(took time.Duration) { u.report(func(r *receipt) { r.Restore += took }) }
+
+func (u Upload) report(note func(*receipt)) {
+	if t := u.transfer; t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		note(&t.reported)
 	}
 }

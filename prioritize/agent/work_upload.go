@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/ledger"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
@@ -28,6 +29,7 @@ type attempt struct {
 
 // A receipt describes a delivery.
 type receipt struct {
+	prioritize.Receipt
 	size             int64
 	digest           wire.Digest // The original's.
 	processed, exact bool
@@ -59,12 +61,13 @@ func (a *Agent) deliver(ctx context.Context, try attempt) (receipt, error) {
 		try.copy, u.OriginalSHA256 = nil, u.SHA256
 	}
 	u.Bookmark = a.placeFor(try.progress, u.SHA256)
-	exact, err := a.send(ctx, try, u, a.uploader.Upload)
+	r, err := a.send(ctx, try, u, a.uploader.Upload)
 	if err != nil {
 		return receipt{}, err
 	}
-	unrecorded := a.ledger.Record(ledger.Delivery{Entry: try.Entry, SHA256: u.OriginalSHA256, Exact: exact})
-	return receipt{u.Size, u.OriginalSHA256, u.Processed, exact, unrecorded}, nil
+	r.size, r.digest, r.processed = u.Size, u.OriginalSHA256, u.Processed
+	r.unrecorded = a.ledger.Record(ledger.Delivery{Entry: try.Entry, SHA256: u.OriginalSHA256, Exact: r.exact})
+	return r, nil
 }
 
 // openCopy returns the processed copy, or nil if there is no intact one.

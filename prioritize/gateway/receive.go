@@ -62,6 +62,7 @@ func (g *Gateway) serveWhole(w http.ResponseWriter, r *http.Request, stream stri
 func (g *Gateway) receive(ctx context.Context, answer http.Header, u upload, content *staged) (_ wire.Reply, err error) {
 	received := content.size
 	if u.Encoded {
+		defer func(start time.Time) { wire.SetRestoreTime(answer, time.Since(start)) }(time.Now())
 		if content, err = g.restore(ctx, u, content); err != nil {
 			return wire.Reply{}, err
 		}

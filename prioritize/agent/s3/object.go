@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
 	"github.com/edgesched/edgesched/prioritize/internal/names"
@@ -61,9 +62,11 @@ func (s *Uploader) Upload(ctx context.Context, u agent.Upload) error {
 		return fmt.Errorf("%w: the uploader writes and deletes objects of this name", agent.ErrRefused)
 	}
 	if o.compressed {
+		start := time.Now()
 		if err := checkRestores(u); err != nil {
 			return err
 		}
+		u.Restored(time.Since(start))
 	}
 	stored, err := s.store(ctx, o)
 	if err == nil {

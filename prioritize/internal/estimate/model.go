@@ -86,6 +86,12 @@ func (m *Model) Measured(index, size, saved int64, cpu float64) {
 // CPU returns the mean CPU seconds of a job, and whether any has been measured.
 func (m *Model) CPU() (seconds float64, known bool) { return m.history.cpu, m.history.count > 0 }
 
+// Typical returns the CPU seconds and the saving of a job on so many bytes, at the means for each byte.
+func (m *Model) Typical(size int64) (cpu, saved float64) {
+	scale := float64(size) / max(m.history.size, 1)
+	return scale * m.history.cpu, scale * m.history.saved
+}
+
 // rescoreAround follows a change at index that bears on first to last. Twice the
 // horizon from every knot, a score is all guess and stays as it is.
 func (m *Model) rescoreAround(index, first, last int64) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -38,4 +39,18 @@ func ParseTime(text string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf("want seconds since 1970, not %.40q", text)
+}
+
+const timingHeader, timingFormat = "Server-Timing", "restore;dur=%f"
+
+// SetRestoreTime says in an answer how long the gateway took to restore and store an encoded upload.
+func SetRestoreTime(answer http.Header, took time.Duration) {
+	answer.Set(timingHeader, fmt.Sprintf(timingFormat, 1e3*took.Seconds()))
+}
+
+// RestoreTime is the inverse of [SetRestoreTime], and 0 for an answer that does not say.
+func RestoreTime(answer http.Header) time.Duration {
+	var milliseconds float64
+	_, _ = fmt.Sscanf(answer.Get(timingHeader), timingFormat, &milliseconds)
+	return max(time.Duration(1e6*milliseconds), 0)
 }
