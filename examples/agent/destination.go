@@ -23,10 +23,10 @@ func (s *settings) newUploader() (agent.Uploader, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", source, err)
 	case s.toS3():
-		return s3.NewUploader(s.url, &s3.Options{RootCAs: roots})
+		return s3.NewUploader(s.url, &s3.Options{RootCAs: roots, Insecure: s.insecure})
 	}
 	return agent.NewHTTPUploader(s.url, &agent.HTTPOptions{
-		User: os.Getenv("EDGESCHED_USER"), Password: os.Getenv("EDGESCHED_PASSWORD"), Tag: s.tag, RootCAs: roots,
+		User: os.Getenv("EDGESCHED_USER"), Password: os.Getenv("EDGESCHED_PASSWORD"), Tag: s.tag, RootCAs: roots, Insecure: s.insecure,
 	})
 }
 

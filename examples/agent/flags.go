@@ -49,7 +49,7 @@ type settings struct {
 	command              agent.Command
 	uplink               topology.BitRate
 	spool                topology.Bytes
-	verbose              bool
+	verbose, insecure    bool
 	given                map[string]bool
 }
 
@@ -86,6 +86,7 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	f.StringVar(&o.Stream, "stream", "", "the stream's `ID` (default: the last one used with this state, or a new one)")
 	f.StringVar(&s.tag, "tag", "", "the stream's `TAG`, for a gateway that asks for one")
 	f.StringVar(&s.ca, "ca", "", "also trust the certificate authorities in this PEM `FILE`")
+	f.BoolVar(&s.insecure, "insecure", false, "allow credentials over plain HTTP to another machine")
 	f.BoolVar(&o.Moved, "moved", false, "the folder or the gateway has a new address: keep the record of deliveries")
 	f.Func("include", "send only files that match one of these `PATTERNS`, such as '*.png,*.tif'; '*,.*' adds hidden files (default all)", patterns(&o.Include))
 	f.Func("exclude", "leave out the files and subfolders that match one of these `PATTERNS`", patterns(&o.Exclude))
@@ -135,7 +136,7 @@ func patterns(to *[]string) func(string) error {
 
 func checkRestoring(c *config, s *settings) error {
 	for _, name := range slices.Sorted(maps.Keys(s.given)) {
-		if !slices.Contains([]string{"restore", "url", "stream", "ca", "state", "once", "verbose"}, name) {
+		if !slices.Contains([]string{"restore", "url", "stream", "ca", "insecure", "manifest", "state", "once", "verbose"}, name) {
 			return fmt.Errorf("-%s is for sending, and cannot go with -restore", name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -210,6 +211,27 @@ func TestProgress(t *testing.T) {
 		p.show(newStatus(stats, transfers, speed, start.Add(4*time.Second)))
 		if out.String() != want {
 			t.Errorf("got %q, want %q", out.String(), want)
+		}
+	}
+}
+
+// It only parses, so that no request is made even if the rule breaks.
+func TestCredentialsLeaveTheMachineUnencryptedOnlyIfAsked(t *testing.T) {
+	for _, name := range []string{"EDGESCHED_USER", "EDGESCHED_PASSWORD", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"} {
+		t.Setenv(name, "secret")
+	}
+	for url, safe := range map[string]bool{
+		"http://127.0.0.1:1": true, "http://[::1]:1": true, "http://LocalHost": true, "https://lab.invalid": true,
+		"http://lab.invalid": false, "HTTP://localhost.invalid": false, "http://192.0.2.1": false,
+	} {
+		t.Setenv("AWS_ENDPOINT_URL_S3", url)
+		for _, to := range []string{url, "s3://lab"} {
+			for _, insecure := range []bool{false, true} {
+				_, err := parseFlags([]string{"-url", to, "-state", "s", fmt.Sprint("-insecure=", insecure), "folder"}, io.Discard)
+				if (err == nil) != (safe || insecure) || err != nil && !strings.Contains(err.Error(), "-insecure") {
+					t.Errorf("%s at %s, insecure %t: got %v", to, url, insecure, err)
+				}
+			}
 		}
 	}
 }

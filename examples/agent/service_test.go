@@ -147,4 +147,13 @@ func TestHealthAndMetrics(t *testing.T) {
 	up.Store(true)
 	await("/metrics", 200, `(?s)agent_backlog_bytes 0\n.*agent_delivered_files_total 2\n.*agent_last_delivery_timestamp_seconds \d\.\d+e\+09\n`)
 	await("/healthz", 200, "ok")
+
+	fromPage, err := http.NewRequest(http.MethodGet, address+"/status", nil)
+	must(t, err)
+	fromPage.Host = "page.invalid"
+	response, err := http.DefaultClient.Do(fromPage)
+	must(t, err)
+	if must(t, response.Body.Close()); response.StatusCode != http.StatusForbidden {
+		t.Errorf("under another name, got %s", response.Status)
+	}
 }

@@ -7,13 +7,13 @@ import (
 	"io"
 	"math"
 	"net"
-	"net/netip"
 	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/edgesched/edgesched/examples/internal/cli"
+	"github.com/edgesched/edgesched/internal/loopback"
 	"github.com/edgesched/edgesched/prioritize/floodfill"
 	"github.com/edgesched/edgesched/prioritize/gateway"
 )
@@ -46,10 +46,9 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 	f.Func("tags", "accept only the tags in this `LIST`, such as tem,sem (default all)", c.addTags)
 	f.Func("max-mib", "refuse a file above `N` MiB, once restored (default 4096)", mebibytes(&c.options.MaxBytes))
 	f.Func("unfinished-mib", "keep at most `N` MiB of uploads that can be resumed (default 16 times -max-mib)", mebibytes(&c.options.MaxUnfinishedBytes))
-	f.Func("expiry", "clear an unfinished upload that is not resumed for this `TIME` (default 72h)", c.setExpiry)
+	f.DurationVar(&c.options.Expiry, "expiry", 72*time.Hour, "clear an unfinished upload that is not resumed for this `TIME`")
 	f.DurationVar(&c.options.Timeout, "timeout", time.Minute, "drop an upload that sends nothing for this `TIME`")
 	f.Func("floodfill", "flood-fill the gray PNGs that arrive raw, below `THRESHOLD` (the paper's is 30); this is lossy", c.setFloodfill)
-	f.BoolVar(&c.options.Newest, "newest", false, "give a taken name to the newest version, and keep the older beside it")
 	f.StringVar(&c.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
 	f.StringVar(&c.keyFile, "tls-key", "", "the PEM `FILE` with the certificate's private key")
 	f.StringVar(&c.metrics, "metrics", "", "serve /healthz and /metrics on `HOST:PORT`, with no credentials")
@@ -61,8 +60,8 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 		return nil, fmt.Errorf("unexpected argument %q; the store follows -dir", f.Arg(0))
 	case c.dir == "":
 		return nil, errors.New("-dir is required: the folder to keep the files in")
-	case c.options.Timeout <= 0:
-		return nil, errors.New("-timeout: want a positive time, such as 30s")
+	case c.options.Timeout <= 0 || c.options.Expiry <= 0:
+		return nil, errors.New("-timeout and -expiry: want a positive time, such as 30s")
 	case (c.certFile == "") != (c.keyFile == ""):
 		return nil, errors.New("-tls-cert and -tls-key go together")
 	case c.metrics != "" && !isAddress(c.metrics):
@@ -71,28 +70,19 @@ func parseFlags(args []string, help io.Writer) (*config, error) {
 		return nil, fmt.Errorf("-listen %q: want HOST:PORT, such as 127.0.0.1:8080", c.listen)
 	case (c.options.User == "") != (c.options.Password == ""):
 		return nil, fmt.Errorf("set both %s and %s, or neither", envUser, envPassword)
+	case c.options.User == "" && !loopback.Is(c.listen):
+		return nil, fmt.Errorf("-listen %q is not a loopback address; set %s and %s to listen there", c.listen, envUser, envPassword)
 	}
-	return c, c.checkListen()
+	if host, port, _ := net.SplitHostPort(c.listen); strings.EqualFold(host, "localhost") {
+		c.listen = net.JoinHostPort("127.0.0.1", port) // A resolver might say otherwise.
+	}
+	return c, nil
 }
 
 func isAddress(text string) bool {
 	_, port, err := net.SplitHostPort(text)
 	_, portErr := strconv.ParseUint(port, 10, 16)
 	return err == nil && portErr == nil
-}
-
-// checkListen keeps a gateway without credentials on loopback. It trusts no
-// resolver to say what that is.
-func (c *config) checkListen() error {
-	host, port, _ := net.SplitHostPort(c.listen)
-	if strings.EqualFold(host, "localhost") {
-		host = "127.0.0.1"
-		c.listen = net.JoinHostPort(host, port)
-	}
-	if address, _ := netip.ParseAddr(host); c.options.User == "" && !address.IsLoopback() {
-		return fmt.Errorf("-listen %q is not a loopback address; set %s and %s to listen there", c.listen, envUser, envPassword)
-	}
-	return nil
 }
 
 func (c *config) addTags(list string) error {
@@ -114,15 +104,6 @@ func mebibytes(bytes *int64) func(string) error {
 		*bytes = n << 20
 		return nil
 	}
-}
-
-func (c *config) setExpiry(text string) error {
-	expiry, err := time.ParseDuration(text)
-	if err != nil || expiry <= 0 {
-		return errors.New("want a positive time, such as 24h")
-	}
-	c.options.Expiry = expiry
-	return nil
 }
 
 func (c *config) setFloodfill(text string) error {

@@ -41,13 +41,13 @@ func TestWithoutCredentialsOnlyLoopbackIsAllowed(t *testing.T) {
 
 func TestFlagsBecomeOptions(t *testing.T) {
 	setCredentials(t, "lab", "secret")
-	c, err := parseFlags([]string{"-dir", "store", "-tags", "tem, sem", "-max-mib", "2", "-timeout", "5s", "-floodfill", "480", "-newest"}, io.Discard)
+	c, err := parseFlags([]string{"-dir", "store", "-tags", "tem, sem", "-max-mib", "2", "-timeout", "5s", "-floodfill", "480"}, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := gateway.Options{
 		User: "lab", Password: "secret", Tags: []string{"tem", "sem"},
-		Newest: true, MaxBytes: 2 << 20, Timeout: 5 * time.Second, Operator: floodfill.Operator{Threshold: 480},
+		Expiry: 72 * time.Hour, MaxBytes: 2 << 20, Timeout: 5 * time.Second, Operator: floodfill.Operator{Threshold: 480},
 	}
 	if diff := cmp.Diff(want, c.options); diff != "" {
 		t.Error(diff)

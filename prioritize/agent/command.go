@@ -9,8 +9,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/operator"
@@ -19,13 +19,13 @@ import (
 // declineStatus is the one with which test suites skip a test.
 const declineStatus = 77
 
-// secrets are the variables with which the agent reaches its destination.
-var secrets = []string{"EDGESCHED_PASSWORD", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN"}
+// secret matches the variables that hold credentials: the destination's, and a proxy's in its URL.
+var secret = regexp.MustCompile(`(?is)^(EDGESCHED_(USER|PASSWORD)=|AWS_\w*(KEY|TOKEN)\w*=|\w*_PROXY=.*@)`)
 
 // Command is an [operator.Operator] that runs a program, with no shell, from standard input
 // to standard output. The program finds the file's name in EDGESCHED_NAME, and
 // declines the file by exiting with status 77. It does not inherit the variables
-// that hold the destination's secrets. Its CPU time counts as the operator's.
+// that hold credentials. Its CPU time counts as the operator's.
 type Command struct {
 	// Args are the program and its arguments.
 	Args []string
@@ -51,7 +51,7 @@ func (c Command) Process(ctx context.Context, dst io.Writer, src io.Reader) erro
 	var complaint tail
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = src, dst, &complaint
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), isSecret), "EDGESCHED_NAME="+call.Name)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), secret.MatchString), "EDGESCHED_NAME="+call.Name)
 	cmd.WaitDelay = 5 * time.Second // A child that it leaves behind may hold the pipes.
 	isolate(cmd)
 	err := cmd.Run()
@@ -69,11 +69,6 @@ func (c Command) Process(ctx context.Context, dst io.Writer, src io.Reader) erro
 	}
 	call.Suffix = c.Suffix
 	return nil
-}
-
-func isSecret(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains(secrets, name)
 }
 
 // A tail is the end of what a program has written to standard error.

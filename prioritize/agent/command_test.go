@@ -21,7 +21,8 @@ func actAsCommand(args []string) int {
 	switch args[0] {
 	case "echo":
 		text, _ := io.ReadAll(os.Stdin)
-		fmt.Printf("%s|%s|%s|%s", text, args[1], os.Getenv("EDGESCHED_NAME"), os.Getenv("EDGESCHED_PASSWORD"))
+		fmt.Printf("%s|%s|%s|%s", text, args[1], os.Getenv("EDGESCHED_NAME"), os.Getenv("HTTP_PROXY"))
+		fmt.Print(strings.Count(strings.Join(os.Environ(), ""), "hunter2"))
 	case "decline":
 		return 77
 	case "fail":
@@ -43,7 +44,10 @@ func actAsCommand(args []string) int {
 
 func runCommand(t *testing.T, timeout time.Duration, args ...string) (call.Call, string, error) {
 	t.Setenv(roleVariable, "command")
-	t.Setenv("EDGESCHED_PASSWORD", "secret")
+	for _, name := range []string{"EDGESCHED_USER", "EDGESCHED_PASSWORD", "AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN", "HTTPS_PROXY", "all_proxy"} {
+		t.Setenv(name, "http://me:hunter2@127.0.0.1:1")
+	}
+	t.Setenv("HTTP_PROXY", "127.0.0.1:1")
 	t.Setenv("GORACE", "atexit_sleep_ms=0")
 	var output strings.Builder
 	command := agent.Command{Args: append([]string{os.Args[0]}, args...), Timeout: timeout, Suffix: ".out"}
@@ -55,7 +59,7 @@ func TestCommand(t *testing.T) {
 	r := newRig(t, nil)
 	report, output, err := runCommand(t, 0, "echo", "$HOME *")
 	r.ok(err)
-	equal(t, "input|$HOME *|run/$(a); b|", output)
+	equal(t, "input|$HOME *|run/$(a); b|127.0.0.1:10", output)
 	equal(t, ".out", report.Suffix)
 
 	_, _, err = runCommand(t, 0, "decline")

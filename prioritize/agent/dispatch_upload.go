@@ -39,8 +39,8 @@ func (d *dispatcher) newAttempt(f *file) attempt {
 	switch {
 	case f.isBegun():
 		try.copy = f.progress.mark.copy()
-	case f.copy != nil && f.copy.Lossless && f.trouble != nil && f.trouble.ownFailures >= maxOwnFailures-1:
-		try.copy = nil // The copy may be at fault, and the original arrives the same.
+	case f.copy != nil && f.copy.Lossless && f.trouble != nil && (f.trouble.ownFailures >= maxOwnFailures-1 || errors.Is(f.trouble.failures.Err, errNoRoom)):
+		try.copy = nil // The copy may be at fault, or need room to be restored in, and the original arrives the same.
 	}
 	try.ask = try.copy.needsRestoring() || d.cannotRestore
 	return try

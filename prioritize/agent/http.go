@@ -28,6 +28,8 @@ const (
 type HTTPOptions struct {
 	// User and Password are sent by Basic authentication, if either is set.
 	User, Password string
+	// Insecure allows credentials over plain HTTP to another machine.
+	Insecure bool
 	// Tag tells the gateway what kind of stream this is.
 	Tag string
 	// RootCAs are the certificate authorities to trust. Nil means the system's.
@@ -56,6 +58,7 @@ type HTTPUploader struct {
 
 	known       atomic.Pointer[abilities] // Nil until the gateway has answered.
 	expectFails atomic.Bool
+	largestBody atomic.Int64 // Halved whenever a proxy finds one too large.
 }
 
 // NewHTTPUploader returns an uploader for the gateway at a URL such as
@@ -76,6 +79,12 @@ func NewHTTPUploader(gateway string, opts *HTTPOptions) (*HTTPUploader, error) {
 	if strings.Contains(u.opts.User, ":") {
 		return nil, errors.New("agent: a user name cannot hold a colon")
 	}
+	if u.opts.User+u.opts.Password != "" && !u.opts.Insecure {
+		if err := transport.CheckPrivate(base); err != nil {
+			return nil, fmt.Errorf("agent: %w", err)
+		}
+	}
+	u.largestBody.Store(largestPiece)
 	u.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	if u.client.Transport = u.opts.Transport; u.client.Transport == nil {
 		u.client.Transport = transport.New(u.opts.RootCAs, ErrDenied)
@@ -142,6 +151,7 @@ func (h *HTTPUploader) exchange(ctx context.Context, method, path string, header
 	if h.opts.User != "" || h.opts.Password != "" {
 		request.SetBasicAuth(h.opts.User, h.opts.Password)
 	}
+	largest := h.largestBody.Load()
 	got, err := h.client.Do(request)
 	if err != nil {
 		return response{}, err
@@ -151,6 +161,11 @@ func (h *HTTPUploader) exchange(ctx context.Context, method, path string, header
 		h.known.Store(&can)
 	}
 	defer func() { _ = got.Body.Close() }()
+	byProxy := got.StatusCode == http.StatusRequestEntityTooLarge && !abilitiesIn(got.Header).resumes
+	if byProxy && smallestPiece < size && size <= largest {
+		h.largestBody.Store(min(size/2, h.largestBody.Load()))
+		return response{}, errProxyLimit
+	}
 	text, err := io.ReadAll(io.LimitReader(got.Body, maxAnswer))
 	if got.StatusCode != http.StatusOK {
 		err = nil // The status says enough.
@@ -178,6 +193,7 @@ func (h *HTTPUploader) Upload(ctx context.Context, u Upload) error {
 	if about.Encoded && !wire.Restores(answer) {
 		return errors.New("a gateway that cannot restore compressed files has answered")
 	}
+	u.StoredAs(wire.PathInStream(answer))
 	u.Restored(wire.RestoreTime(answer))
 	if answer.Get(wire.HeaderStored) == hex.EncodeToString(u.OriginalSHA256[:]) {
 		u.ConfirmOriginal()
@@ -209,6 +225,8 @@ func (h *HTTPUploader) Verify(ctx context.Context, u Upload) error {
 	}
 	switch reply, _ := got.reply(); {
 	case reply.State == wire.Sound:
+		_, path, _ := strings.Cut(reply.Stored, "/")
+		u.StoredAs(path)
 		return nil
 	case reply.State == wire.Missing:
 		return ErrMissing
@@ -251,6 +269,8 @@ func (h *HTTPUploader) judge(got response) error {
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusConflict, http.StatusRequestEntityTooLarge,
 		http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity, http.StatusRequestHeaderFieldsTooLarge:
 		return fmt.Errorf("%w: %s", ErrRefused, answer)
+	case http.StatusInsufficientStorage:
+		return fmt.Errorf("%w: %s", errNoRoom, answer)
 	case http.StatusExpectationFailed:
 		h.expectFails.Store(true)
 		return errors.New("a proxy does not take Expect: 100-continue, so uploads go without it from now on (status 417)")

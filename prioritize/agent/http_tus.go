@@ -20,9 +20,14 @@ const (
 	// Pieces double while they arrive, to save round trips, and start small again
 	// after a break, since a proxy that buffers requests loses a broken one whole.
 	firstPiece, largestPiece = 4 << 20, 64 << 20
+	smallestPiece            = 64 << 10
 )
 
-var errWholeOnly = errors.New("the file must go in one request")
+var (
+	errWholeOnly  = errors.New("the file must go in one request")
+	errProxyLimit = errors.New("a proxy finds the request too large, so smaller pieces follow (status 413)")
+	errNoRoom     = errors.New("the destination is full")
+)
 
 // A resumable is an upload by version 1.0 of the tus protocol.
 type resumable struct {
@@ -35,7 +40,7 @@ type resumable struct {
 // send returns the answer with which the gateway stored the file, or errWholeOnly.
 func (r *resumable) send(ctx context.Context) (answer http.Header, err error) {
 	// An uploader that wraps this one may have replaced Body, and then means that.
-	if _, isContent := r.u.Body.(body); !isContent || r.u.Size <= largestWhole {
+	if _, isContent := r.u.Body.(body); !isContent || r.u.Size <= min(largestWhole, r.largestBody.Load()) && !r.u.repeat {
 		return nil, errWholeOnly
 	}
 	switch can, err := r.abilities(ctx); {
@@ -47,6 +52,9 @@ func (r *resumable) send(ctx context.Context) (answer http.Header, err error) {
 	for {
 		if answer, err = r.proceed(ctx); err == nil || errors.Is(err, errWholeOnly) {
 			return answer, err
+		}
+		if errors.Is(err, errProxyLimit) {
+			continue
 		}
 		if err := r.u.Retry(err); err != nil {
 			return nil, err
@@ -66,7 +74,7 @@ func (r *resumable) proceed(ctx context.Context) (answer http.Header, err error)
 		}
 		r.u.Arrived(offset)
 		sentFrom = offset
-		answer, err = r.patch(ctx, offset, min(piece, r.u.Size-offset))
+		answer, err = r.patch(ctx, offset, min(piece, r.largestBody.Load(), r.u.Size-offset))
 	}
 	return answer, err
 }
@@ -92,7 +100,7 @@ func (r *resumable) locate(ctx context.Context) (answer http.Header, err error) 
 		return nil, err
 	case got.StatusCode == http.StatusOK && got.Header.Get(wire.HeaderStored) != "":
 		return got.Header, r.judge(got)
-	case got.StatusCode == http.StatusInsufficientStorage:
+	case got.StatusCode == http.StatusInsufficientStorage: // Perhaps only for unfinished uploads.
 		return nil, errWholeOnly
 	}
 	if answer, err = r.expect(http.StatusCreated, got); err != nil {

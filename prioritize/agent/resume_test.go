@@ -218,3 +218,21 @@ func TestTimeThatIsAllowedIsNoStall(t *testing.T) {
 		r.wantLogged("stalled", 0)
 	})
 }
+
+func TestLoopbackPiecesShrinkToAProxysLimit(t *testing.T) {
+	content := files{"large": noise(5 << 20), "middling": noise(3 << 19)}
+	l := newLoopback(t, content, roomy)
+	var passed atomic.Int64
+	l.intercept = func(_ int32, w http.ResponseWriter, r *http.Request) bool {
+		if r.ContentLength > 1e6 {
+			_, _ = io.Copy(io.Discard, r.Body)
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+			return true
+		}
+		passed.Add(r.ContentLength)
+		return false
+	}
+	l.ok(l.once())
+	l.wantLarge(content)
+	equal(t, l.Stats().DeliveredBytes, passed.Load())
+}

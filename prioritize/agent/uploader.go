@@ -97,6 +97,7 @@ type Upload struct {
 	// to be moved aside.
 	Repair bool
 
+	repeat   bool      // The destination probably has the file, so asking first is worth a round trip.
 	transfer *transfer // Nil unless an agent made the upload.
 }
 
@@ -149,6 +150,10 @@ func (u Upload) Retry(err error) error {
 // bit of the original. Without that, the original is never deleted or moved. It
 // counts only if the upload then succeeds.
 func (u Upload) ConfirmOriginal() { u.report(func(r *receipt) { r.exact = true }) }
+
+// StoredAs tells the agent the file's path in the stream at the destination, for the
+// manifest. Without it, that is taken to be Name.
+func (u Upload) StoredAs(path string) { u.report(func(r *receipt) { r.stored = path }) }
 
 // Restored tells the agent how long it took to undo the compression, at the destination or
 // as a check. That time counts against compressing, and not as the link's.

@@ -32,6 +32,7 @@ type receipt struct {
 	prioritize.Receipt
 	size             int64
 	digest           wire.Digest // The original's.
+	stored           string
 	processed, exact bool
 	unrecorded       error
 }

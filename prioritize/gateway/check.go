@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"slices"
 
 	"github.com/edgesched/edgesched/prioritize/internal/names"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
@@ -28,27 +29,26 @@ func (g *Gateway) serveCheck(w http.ResponseWriter, r *http.Request, stream stri
 	return nil
 }
 
-// examine returns a file's state, and its path unless it is missing.
+// examine returns the state of u's original, and its path unless it is missing. An
+// operator's output does not count.
 func (s *store) examine(u upload) (stored, state string) {
-	r, found := s.readReceipt(receiptPath(u))
-	if !found { // The files may have been copied here without their receipts.
-		r = receipt{Stored: path.Join(u.parts...), SHA256: u.origin().Hex()}
+	want, plain := u.origin().Hex(), path.Join(u.parts...)
+	r, found := s.readReceipt(u, want)
+	// The files may have been copied here without their receipts, or a crash may have left one behind.
+	state = wire.Missing
+	for _, name := range slices.Compact([]string{r.Stored, plain, names.Beside(plain, want[:names.MarkDigits], 1)}) {
+		if info, err := s.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		digest, _, _ := s.sum(name) // What cannot be read has no digest.
+		if digest.Hex() == want {
+			return name, wire.Sound
+		}
+		if _, isOtherVersion := s.readReceipt(u, digest.Hex()); found && name == r.Stored && r.SHA256 == want && !isOtherVersion {
+			stored, state = name, wire.Damaged
+		}
 	}
-	if info, err := s.root.Lstat(r.Stored); err != nil || !info.Mode().IsRegular() {
-		return "", wire.Missing
-	}
-	digest, _, err := s.sum(r.Stored)
-	switch {
-	case err != nil:
-		return r.Stored, wire.Damaged
-	case digest.Hex() == r.SHA256:
-		return r.Stored, wire.Sound
-	}
-	u.Digest, u.Original = digest, digest
-	if _, _, isOtherVersion := s.receiptOf(r.Stored, u); isOtherVersion || !found {
-		return "", wire.Missing
-	}
-	return r.Stored, wire.Damaged
+	return stored, state
 }
 
 // setDamagedAside frees the path of u's file if that is damaged: a.tif becomes a~damaged.tif.
@@ -58,7 +58,7 @@ func (s *store) setDamagedAside(u upload) error {
 		return nil
 	}
 	for taken := 1; ; taken++ {
-		aside := path.Join(path.Dir(stored), names.Beside(path.Base(stored), "damaged", taken))
+		aside := names.Beside(stored, "damaged", taken)
 		if _, err := s.root.Lstat(aside); errors.Is(err, fs.ErrNotExist) {
 			return s.root.Rename(stored, aside)
 		} else if err != nil {

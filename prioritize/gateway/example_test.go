@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"fmt"
+	"io/fs"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -11,7 +12,7 @@ import (
 	"github.com/edgesched/edgesched/prioritize/gateway"
 )
 
-// A repeat is harmless, and other content under the same name goes beside it.
+// A repeat is harmless. A new version takes the name, and the earlier one moves beside it.
 func Example() {
 	dir, err := os.MkdirTemp("", "store")
 	if err != nil {
@@ -30,10 +31,13 @@ func Example() {
 		fmt.Print(response.Code, " ", response.Body)
 	}
 
+	fmt.Println(fs.Glob(os.DirFS(dir), "monday/grid/*"))
+
 	_ = g.Close()
 	_ = os.RemoveAll(dir)
 	// Output:
 	// 200 {"result":"OK!","stored":"monday/grid/1.png"}
 	// 200 {"result":"OK!","stored":"monday/grid/1.png","repeat":true}
-	// 200 {"result":"OK!","stored":"monday/grid/1~16367aac.png"}
+	// 200 {"result":"OK!","stored":"monday/grid/1.png"}
+	// [monday/grid/1.png monday/grid/1~a7937b64.png] <nil>
 }

@@ -2,8 +2,8 @@
 // original, and keeps them as plain files at DIR/<stream id>/<name>.
 //
 // An upload gets 200 only once it is durable. A file appears whole or not at
-// all, a repeat changes nothing, and nothing is ever replaced: other content
-// under a taken name is stored beside it. What an agent compressed with package
+// all, a repeat changes nothing, and no content is ever lost: the last version
+// to arrive has the name, and the others lie beside it. What an agent compressed with package
 // lossless is restored first. A large file may come in pieces, by the tus
 // protocol. docs/gateway.md is the manual.
 package gateway
@@ -32,7 +32,8 @@ const (
 // 4 GiB, from anyone, and stores it as it came.
 type Options struct {
 	// User and Password are the Basic credentials that every request must carry.
-	// Set both or neither.
+	// Set both or neither. Without them, a request to a loopback address must name
+	// one as its Host, which keeps web pages out.
 	User, Password string
 	// Tags lists the tags that are accepted. Empty means all.
 	Tags []string
@@ -51,9 +52,6 @@ type Options struct {
 	// output is stored instead. If it declines, fails, panics, times out or saves
 	// nothing, the upload is stored as it came.
 	Operator operator.Operator
-	// Newest gives a taken name to the version with the later modification time,
-	// and moves the other beside it. Otherwise the first to arrive keeps the name.
-	Newest bool
 	// Logger gets a record for each upload, refusal and failure. Nil means none.
 	Logger *slog.Logger
 
@@ -81,10 +79,11 @@ func (o *Options) check() error {
 // Gateway is an [net/http.Handler] that serves uploads below /stream/, and
 // GET /. It is safe for concurrent use.
 type Gateway struct {
-	opts   Options
-	keeper *keeper
-	cores  chan struct{} // a token for each running Operator or restore
+	opts     Options
+	location *location
+	cores    chan struct{} // a token for each running Operator or restore
 
+	room     room
 	writers  writers
 	creating sync.Mutex  // held from counting the unfinished uploads until one is added
 	sweeper  *time.Timer // set under creating, while serving is read-held
@@ -110,11 +109,11 @@ func New(dir string, opts *Options) (*Gateway, error) {
 	o.Expiry = cmp.Or(o.Expiry, defaultExpiry)
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	k, err := newKeeper(dir)
+	k, err := newLocation(dir)
 	if err != nil {
 		return nil, fmt.Errorf("gateway: store %q: %w", dir, err)
 	}
-	g := &Gateway{opts: o, keeper: k, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	g := &Gateway{opts: o, location: k, room: room{reserved: map[string]reservation{}}, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	g.keepSweeping()
 	return g, nil
 }
@@ -132,9 +131,9 @@ func (g *Gateway) enter() bool {
 }
 
 func (g *Gateway) currentStore() (*store, error) {
-	s, isNew, err := g.keeper.current()
+	s, isNew, err := g.location.current()
 	if isNew {
-		g.opts.Logger.Warn("the store was moved or deleted, and is made anew", "dir", g.keeper.dir)
+		g.opts.Logger.Warn("the store was moved or deleted, and is made anew", "dir", g.location.dir)
 	}
 	return s, err
 }
@@ -149,5 +148,5 @@ func (g *Gateway) Close() error {
 	}
 	g.closed = true
 	g.sweeper.Stop()
-	return g.keeper.close()
+	return g.location.close()
 }

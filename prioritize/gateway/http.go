@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/edgesched/edgesched/internal/loopback"
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -48,6 +50,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.count(func(s *Stats) { s.Failed++ })
 		g.opts.Logger.Error("not stored", "from", r.RemoteAddr, "error", err)
 		refused = refusal{http.StatusInternalServerError, "the gateway could not store the file; try again"}
+		if durable.IsFull(err) {
+			refused = refusal{http.StatusInsufficientStorage, "the gateway has no room for the file"}
+		}
 	}
 	http.Error(w, refused.reason, refused.status)
 }
@@ -66,6 +71,8 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) error {
 	case !g.authorized(r):
 		w.Header().Set("WWW-Authenticate", `Basic realm="edgesched", charset="UTF-8"`)
 		return refusal{http.StatusUnauthorized, "wrong or missing user and password"}
+	case g.opts.User == "" && loopback.Misdirected(r):
+		return refusal{http.StatusForbidden, fmt.Sprintf("Host %.80q: without credentials, the gateway answers only to localhost and its addresses", r.Host)}
 	case r.URL.Path == "/":
 		if err := allow(w, r, http.MethodGet, http.MethodHead); err != nil {
 			return err

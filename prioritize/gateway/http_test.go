@@ -172,3 +172,22 @@ func TestCloseWaitsForAnUploadWhichStaysHiddenUntilWhole(t *testing.T) {
 		t.Errorf("got %d after Close", got)
 	}
 }
+
+// A web page can have its own name lead to 127.0.0.1, but cannot change the Host that the browser sends.
+func TestWithoutCredentialsLoopbackServesOnlyItsOwnNames(t *testing.T) {
+	for user, foreign := range map[string]int{"": http.StatusForbidden, "lab": http.StatusOK} {
+		server := httptest.NewServer(start(t, &gateway.Options{User: user, Password: user}))
+		for host, want := range map[string]int{"127.0.0.1": 200, "LOCALHOST:80": 200, "[::1]:8080": 200, "page.invalid:8080": foreign, "localhost.invalid": foreign} {
+			r, err := http.NewRequest(http.MethodGet, server.URL, nil)
+			must(t, err)
+			r.Host = host
+			r.SetBasicAuth(user, user)
+			response, err := server.Client().Do(r)
+			must(t, err)
+			if must(t, response.Body.Close()); response.StatusCode != want {
+				t.Errorf("Host %s with the user %q: got %d", host, user, response.StatusCode)
+			}
+		}
+		server.Close()
+	}
+}

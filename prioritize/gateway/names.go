@@ -59,13 +59,3 @@ func safePart(text string) string {
 func forbidden(r rune) bool {
 	return strings.ContainsRune(`<>:"/\|?*`, r) || unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 }
-
-// isAlternative reports whether name is among the first alternatives to part.
-func isAlternative(name, part, mark string) bool {
-	for taken := 1; taken <= 100 && name != part; taken++ {
-		if name == names.Beside(part, mark, taken) {
-			return true
-		}
-	}
-	return false
-}

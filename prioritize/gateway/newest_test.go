@@ -41,43 +41,52 @@ func (f *fixture) expectVersions(newest string, others ...string) {
 	}
 }
 
-func TestTheNewestVersionGetsThePlainName(t *testing.T) {
-	f := start(t, &gateway.Options{Newest: true})
+func TestTheLastVersionToArriveGetsThePlainName(t *testing.T) {
+	f := start(t, nil)
 	f.sendVersion("zeros", 1)
 	if reply := f.sendVersion("data", 3); reply.Stored != "s/a.tif" || reply.Repeat {
 		t.Errorf("got %+v", reply)
 	}
 	f.expectVersions("data", "zeros")
 
-	f.sendVersion("late", 2)
-	if reply := f.sendVersion("zeros", 1); reply.Stored != "s/a"+mark("zeros")+".tif" || !reply.Repeat {
+	if reply := f.sendVersion("zeros", 1); reply.Stored != "s/a.tif" || !reply.Repeat { // It was copied back, with its old time.
 		t.Errorf("got %+v", reply)
 	}
-	f.expectVersions("data", "zeros", "late")
-
-	f.sendVersion("zeros", 5) // The file was changed back.
-	f.sendVersion("data", 4)
-	f.expectVersions("zeros", "data", "late")
-	f.sendVersion("same second", 5)
-	f.expectVersions("same second", "zeros", "data", "late")
+	f.expectVersions("zeros", "data")
 	f.sendVersion("no time", 0)
-	f.expectVersions("no time", "same second", "zeros", "data", "late")
+	f.expectVersions("no time", "zeros", "data")
+}
+
+func TestALossyCopyNeverStandsForItsOriginal(t *testing.T) {
+	f := start(t, nil)
+	f.sendProcessed("a.tif", "lossy", "original")
+	if got := f.check(wire.Upload{Name: "a.tif", Digest: digest("original")}); got.State != wire.Missing {
+		t.Errorf("a check gives %+v", got)
+	}
+	f.create(creation(wire.Upload{Name: "a.tif", Digest: digest("original")}, 8))
+	f.send("a.tif", "original")
+	f.expectVersions("original", "lossy")
+	if reply := f.sendProcessed("a.tif", "lossier", "original"); !reply.Repeat {
+		t.Errorf("got %+v", reply)
+	}
+	f.expectVersions("original", "lossy")
 }
 
 func TestAProcessedVersionKeepsItsReceiptWhenItMoves(t *testing.T) {
-	f := start(t, &gateway.Options{Newest: true, Operator: firstThree})
+	f := start(t, &gateway.Options{Operator: firstThree})
 	f.sendVersion("first", 1)
 	f.sendVersion("second", 2)
 	f.expectVersions("sec", "fir")
 }
 
 func TestVersionsThatArriveAtOnceAreAllKept(t *testing.T) {
-	f := start(t, &gateway.Options{Newest: true})
+	f := start(t, nil)
 	var uploads sync.WaitGroup
 	for i := range int64(18) {
 		uploads.Go(func() { f.sendVersion(fmt.Sprint(i%6), 1+i%6) })
 	}
 	uploads.Wait()
+	f.sendVersion("5", 6)
 	f.expectVersions("5", "0", "1", "2", "3", "4")
 }
 
@@ -85,20 +94,21 @@ func TestARepeatFinishesAChangeOfName(t *testing.T) {
 	steps := [][2]string{{"a.tif", "a" + mark("old") + ".tif"}, {"a" + mark("new") + ".tif", "a.tif"}}
 	for done := range len(steps) + 1 {
 		f := start(t, nil)
-		f.sendVersion("old", 1)
 		f.sendVersion("new", 2)
+		f.sendVersion("old", 1) // Now new lies beside old, as it does just after its arrival.
 		for _, step := range steps[:done] {
 			must(t, os.Rename(filepath.Join(f.dir, "s", step[0]), filepath.Join(f.dir, "s", step[1])))
 		}
-		f.open(&gateway.Options{Newest: true})
+		if got := f.open(nil).check(wire.Upload{Name: "a.tif", Digest: digest("old")}); got.State != wire.Sound {
+			t.Errorf("after %d steps, a check gives %+v", done, got)
+		}
 		f.sendVersion("new", 2)
-		f.sendVersion("old", 1)
-		f.expectVersions("new", "old")
+		f.expect(files{"s/a.tif": "new", "s/a" + mark("old") + ".tif": "old"})
 	}
 }
 
 func TestAFolderKeepsItsNameFromANewerFile(t *testing.T) {
-	f := start(t, &gateway.Options{Newest: true})
+	f := start(t, nil)
 	f.send("a/b", "1")
 	f.send("a", "2")
 	f.expect(files{"s/a/b": "1", "s/a" + mark("2"): "2"})

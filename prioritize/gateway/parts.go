@@ -25,7 +25,8 @@ const (
 )
 
 // A part is an upload that is not yet whole. It is two files in partsDir: this
-// description, whose time is that of the last request, and the bytes so far.
+// description, whose time is that of the last request, and the bytes so far. Once it
+// is stored, the description moves to finishedDir until it expires.
 type part struct {
 	Version  int         `json:"version"`
 	Stream   string      `json:"stream"` // percent-encoded
@@ -35,9 +36,10 @@ type part struct {
 }
 
 func descriptionPath(id string) string { return path.Join(partsDir, id+".json") }
+func finishedPath(id string) string    { return path.Join(finishedDir, id+".json") }
 func bytesPath(id string) string       { return path.Join(partsDir, id+".part") }
 
-var errNoPart = refusal{http.StatusNotFound, "no such upload: it is finished, deleted or expired"}
+var errNoPart = refusal{http.StatusNotFound, "no such upload: it is deleted or expired"}
 
 // newID is the same each time for an upload that comes with its digest. So a sender who
 // missed the answer to its creation, or has lost its state, leaves no part behind.
@@ -54,7 +56,7 @@ func (g *Gateway) addPart(s *store, p part) (id string, offset int64, err error)
 	g.creating.Lock()
 	defer g.creating.Unlock()
 	id = p.newID()
-	_, errDescription := s.readPart(id)
+	_, errDescription := s.readPart(descriptionPath(id))
 	if info, err := s.root.Stat(bytesPath(id)); err == nil && errDescription == nil {
 		s.touchPart(id)
 		return id, info.Size(), nil
@@ -62,6 +64,9 @@ func (g *Gateway) addPart(s *store, p part) (id string, offset int64, err error)
 	if count, bytes := g.sweep(s); count >= maxParts || p.Length > g.opts.MaxUnfinishedBytes-bytes {
 		return "", 0, refusal{http.StatusInsufficientStorage, fmt.Sprintf(
 			"no room beside %d unfinished uploads of %d bytes; the limits are %d and %d", count, bytes, maxParts, g.opts.MaxUnfinishedBytes)}
+	}
+	if err := g.reserve(s, id, p, 0); err != nil {
+		return "", 0, err
 	}
 	description, err := s.stage(asJSON(p))
 	if err != nil {
@@ -74,8 +79,14 @@ func (g *Gateway) addPart(s *store, p part) (id string, offset int64, err error)
 	return id, 0, s.root.WriteFile(bytesPath(id), nil, 0o666)
 }
 
-func (s *store) readPart(id string) (p part, err error) {
-	text, err := s.root.ReadFile(descriptionPath(id))
+// reserve keeps room for the rest of a part, and for the original that it may restore to.
+func (g *Gateway) reserve(s *store, id string, p part, offset int64) error {
+	about, _ := wire.ParseAnnouncement(p.Header) // It was checked when the part was made.
+	return g.room.reserve(s, id, p.Length-offset+about.OriginalSize, resumeWithin)
+}
+
+func (s *store) readPart(name string) (p part, err error) {
+	text, err := s.root.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && (json.Unmarshal(text, &p) != nil || p.Version != partVersion) {
 		return part{}, errNoPart
 	}
@@ -101,6 +112,7 @@ func (s *store) touchPart(id string) {
 func (s *store) removePart(id string) {
 	_ = s.root.Remove(bytesPath(id))
 	_ = s.root.Remove(descriptionPath(id))
+	_ = s.root.Remove(finishedPath(id))
 }
 
 // sweep removes the parts that have expired or are broken, and measures the others.
@@ -113,7 +125,7 @@ func (g *Gateway) sweep(s *store) (count int, bytes int64) {
 			continue
 		}
 		seen[id] = true
-		p, err := s.readPart(id)
+		p, err := s.readPart(descriptionPath(id))
 		info, errStat := s.root.Stat(descriptionPath(id))
 		expired := errStat == nil && time.Since(info.ModTime()) >= g.opts.Expiry
 		if (expired || errors.Is(err, errNoPart)) && !g.writers.has(id) {
@@ -133,7 +145,14 @@ func (g *Gateway) keepSweeping() {
 	defer g.serving.RUnlock()
 	g.creating.Lock()
 	defer g.creating.Unlock()
-	g.sweep(g.keeper.latest())
+	s := g.location.latest()
+	g.sweep(s)
+	finished, _ := fs.ReadDir(s.root.FS(), finishedDir)
+	for _, entry := range finished {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) >= g.opts.Expiry {
+			_ = s.root.Remove(path.Join(finishedDir, entry.Name()))
+		}
+	}
 	g.sweeper = time.AfterFunc(min(max(g.opts.Expiry/4, time.Second), time.Hour), g.keepSweeping)
 }
 

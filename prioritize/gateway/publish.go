@@ -22,7 +22,7 @@ func (s *store) publish(u upload, content *staged) (r receipt, repeat bool, err 
 	}
 	s.naming.Lock()
 	defer s.naming.Unlock()
-	if r, repeat = s.find(u); repeat { // It may have come in on another connection.
+	if r, repeat = s.find(u, content.digest); repeat { // It may have come in on another connection.
 		return r, true, nil
 	}
 	if u.Repair {
@@ -38,10 +38,15 @@ func (s *store) publish(u upload, content *staged) (r receipt, repeat bool, err 
 	if err != nil {
 		return r, false, err
 	}
-	// The receipt goes first. Without its file it counts for nothing, whereas a
-	// processed file without its receipt could not be matched with its original.
+	// A store may have the receipt of an operator's output under the original's digest.
+	if output, found := s.readReceipt(u, content.digest.Hex()); found && output.Original == content.digest.Hex() {
+		if err := s.writeReceipt(u, output); err != nil {
+			return r, false, err
+		}
+	}
+	// The receipt goes first, since without its file it counts for nothing.
 	r = newReceipt(u, stored, content)
-	if err := s.writeReceipt(receiptPath(u), r); err != nil || repeat {
+	if err := s.writeReceipt(u, r); err != nil || repeat {
 		return r, repeat, err
 	}
 	return r, false, s.move(content, stored)
@@ -77,7 +82,7 @@ func (s *store) makeFolder(parent, part string) (string, error) {
 // normalize Unicode.
 func (s *store) choosePath(plain string, taken int, size int64, digest wire.Digest) (name string, held bool, err error) {
 	for ; ; taken++ {
-		name = path.Join(path.Dir(plain), names.Beside(path.Base(plain), digest.Hex()[:names.MarkDigits], taken))
+		name = names.Beside(plain, digest.Hex()[:names.MarkDigits], taken)
 		switch _, err := s.root.Lstat(name); {
 		case errors.Is(err, fs.ErrNotExist):
 			return name, false, nil

@@ -59,7 +59,7 @@ func TestNothingIsReplaced(t *testing.T) {
 	f.send("folder/x", "4")
 	f.send("folder", "5")
 	f.expect(files{
-		"s/a.png": "one", "s/a" + mark("two") + ".png": "two", "s/a" + mark("") + ".png": "",
+		"s/a.png": "", "s/a" + mark("two") + ".png": "two", "s/a" + mark("one") + ".png": "one",
 		"s/a" + mark("three") + ".png": "the owner's", "s/a" + mark("three") + "-2.png": "three",
 		"s/file": "1", "s/file~dir/x": "2", "s/file~dir/y": "3", "s/folder/x": "4", "s/folder" + mark("5"): "5",
 	})
@@ -79,20 +79,6 @@ func TestLinksAreNotFollowed(t *testing.T) {
 	f.expect(files{"1/2/3/outside/x": "old", "s/x": "old", "s/out~dir/x": "new", "s/y" + mark("new"): "new"})
 }
 
-func TestRawAndProcessedUploadsOfOneOriginalAreOneFile(t *testing.T) {
-	f := start(t, nil)
-	f.send("a", "original")
-	f.sendProcessed("b", "small", "original")
-	f.open(nil)
-	for _, reply := range []wire.Reply{f.sendProcessed("a", "small", "original"), f.send("b", "original"), f.sendProcessed("b", "tiny", "original")} {
-		if !reply.Repeat {
-			t.Errorf("got %+v, want a repeat", reply)
-		}
-	}
-	f.sendProcessed("b", "other", "changed")
-	f.expect(files{"s/a": "original", "s/b": "small", "s/b" + mark("other"): "other"})
-}
-
 func TestConcurrentUploadsOfOneName(t *testing.T) {
 	f := start(t, nil)
 	var running sync.WaitGroup
@@ -108,9 +94,9 @@ func TestConcurrentUploadsOfOneName(t *testing.T) {
 	}
 	running.Wait()
 	got := f.visible()
-	for i, reply := range replies {
-		if got[reply.Stored] != content(i) {
-			t.Errorf("%s holds %q, want %q", reply.Stored, got[reply.Stored], content(i))
+	for i := range 4 {
+		if got["s/new/folder/a.png"] != content(i) && got["s/new/folder/a"+mark(content(i))+".png"] != content(i) {
+			t.Errorf("%q is not among %v", content(i), got)
 		}
 	}
 	if len(got) != 4 || fresh.Load() != 4 {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/internal/durable"
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // A receipt says where an upload went and what was known about it.
@@ -24,22 +25,21 @@ type receipt struct {
 	Original string    `json:"original_sha256,omitempty"` // only of a processed file
 }
 
-// receiptPath is the same for the raw and the processed upload of one file.
-func receiptPath(u upload) string {
-	key := sha256.Sum256([]byte(u.origin().Hex() + u.Name))
+// receiptPath goes by the file's name and the hex digest of what is stored.
+func receiptPath(u upload, stored string) string {
+	key := sha256.Sum256([]byte(stored + u.Name))
 	return path.Join(receiptsDir, u.parts[0], hex.EncodeToString(key[:16])+".json")
 }
 
-// find returns the receipt of an earlier upload of the same file. A receipt is
-// believed only if its file is still there and intact; in any doubt the upload
-// is stored again.
-func (s *store) find(u upload) (r receipt, found bool) {
-	r, found = s.readReceipt(receiptPath(u))
-	return r, found && s.holds(r.Stored, r.Bytes, r.SHA256)
+// find returns the receipt of a file with u's name and this very content, if the file is
+// still there and intact. In any doubt, the upload is stored again.
+func (s *store) find(u upload, content wire.Digest) (r receipt, found bool) {
+	r, found = s.readReceipt(u, content.Hex())
+	return r, found && r.SHA256 == content.Hex() && s.holds(r.Stored, r.Bytes, r.SHA256)
 }
 
-func (s *store) readReceipt(name string) (r receipt, ok bool) {
-	text, err := s.root.ReadFile(name)
+func (s *store) readReceipt(u upload, stored string) (r receipt, ok bool) {
+	text, err := s.root.ReadFile(receiptPath(u, stored))
 	ok = err == nil && json.Unmarshal(text, &r) == nil
 	return r, ok
 }
@@ -52,18 +52,19 @@ func newReceipt(u upload, stored string, content *staged) receipt {
 	return r
 }
 
-// writeReceipt does not wait for the disk: settle does, outside the lock.
-func (s *store) writeReceipt(name string, r receipt) error {
+// writeReceipt does not wait for the disk: flush does, outside the lock.
+func (s *store) writeReceipt(u upload, r receipt) error {
 	f, err := s.stage(asJSON(r))
 	if err != nil {
 		return err
 	}
 	defer f.discard()
-	return s.move(f, name)
+	return s.move(f, receiptPath(u, r.SHA256))
 }
 
-// settle makes a published file and its receipt durable. Its content is so already.
-func (s *store) settle(name, stored string) error {
+// flush makes a published file and its receipt durable. Its content is so already.
+func (s *store) flush(u upload, r receipt) error {
+	name := receiptPath(u, r.SHA256)
 	f, err := s.root.OpenFile(name, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -71,5 +72,5 @@ func (s *store) settle(name, stored string) error {
 	if err := errors.Join(durable.Sync(f), f.Close()); err != nil {
 		return err
 	}
-	return durable.FlushNames(s.root, stored, name)
+	return durable.FlushNames(s.root, r.Stored, name)
 }

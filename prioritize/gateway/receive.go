@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -20,8 +21,7 @@ type upload struct {
 	store  *store
 }
 
-// origin is the digest of the file as the instrument wrote it. With the stream
-// and the name, it tells one file from another.
+// origin is the digest of the file as the instrument wrote it, by the sender's word.
 func (u upload) origin() wire.Digest { return cmp.Or(u.Original, u.Digest) }
 
 // serveWhole takes a file in one request.
@@ -37,6 +37,11 @@ func (g *Gateway) serveWhole(w http.ResponseWriter, r *http.Request, stream stri
 	if err != nil {
 		return err
 	}
+	id := rand.Text()
+	if err := g.room.reserve(u.store, id, max(r.ContentLength, 0)+u.OriginalSize, g.opts.Expiry); err != nil {
+		return err
+	}
+	defer g.room.release(id)
 	arriving := &backlog{g: g}
 	defer arriving.clear()
 	content, err := u.store.stage(func(w io.Writer) error {
@@ -70,7 +75,7 @@ func (g *Gateway) receive(ctx context.Context, answer http.Header, u upload, con
 		u.Original = wire.Digest{} // From here on, it is as if the original had come.
 	}
 	u.Digest = content.digest
-	r, repeat := u.store.find(u)
+	r, repeat := u.store.find(u, u.origin())
 	if !repeat {
 		kept := g.shrink(ctx, &u, content)
 		defer kept.discard()
@@ -84,12 +89,10 @@ func (g *Gateway) receive(ctx context.Context, answer http.Header, u upload, con
 // conclude finishes the delivery of a file that is in the store. A repeat needs it
 // too: the first upload may not have got this far.
 func (g *Gateway) conclude(answer http.Header, u upload, r receipt, repeat bool, received int64) (_ wire.Reply, err error) {
-	if g.opts.Newest {
-		if r.Stored, err = u.store.promote(u, r); err != nil {
-			return wire.Reply{}, err
-		}
+	if r, err = u.store.promote(u, r.SHA256); err != nil {
+		return wire.Reply{}, err
 	}
-	if err := u.store.settle(receiptPath(u), r.Stored); err != nil {
+	if err := u.store.flush(u, r); err != nil {
 		return wire.Reply{}, err
 	}
 	if !u.store.isInPlace() {
@@ -105,6 +108,7 @@ func (g *Gateway) conclude(answer http.Header, u upload, r receipt, repeat bool,
 		}
 	})
 	answer.Set(wire.HeaderStored, r.SHA256)
+	wire.SetPath(answer, r.Stored)
 	return wire.Reply{Stored: r.Stored, Repeat: repeat}, nil
 }
 

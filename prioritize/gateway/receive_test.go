@@ -13,7 +13,7 @@ import (
 	"github.com/edgesched/edgesched/prioritize/gateway"
 )
 
-func TestTheOperatorRunsOnceOnWhatArrivedRaw(t *testing.T) {
+func TestTheOperatorRunsOnWhatArrivedRaw(t *testing.T) {
 	calls := 0
 	f := start(t, &gateway.Options{Operator: operatorFunc(func(ctx context.Context, dst io.Writer, src io.Reader) error {
 		calls++
@@ -21,11 +21,10 @@ func TestTheOperatorRunsOnceOnWhatArrivedRaw(t *testing.T) {
 	})})
 	f.send("raw", "123456")
 	f.send("raw", "123456")
-	f.sendProcessed("raw", "12", "123456")
 	f.sendProcessed("done", "12345", "123456")
 	f.send("empty", "")
 	f.expect(files{"s/raw": "123", "s/done": "12345", "s/empty": ""})
-	if calls != 1 {
+	if calls != 2 {
 		t.Errorf("the operator ran %d times", calls)
 	}
 }

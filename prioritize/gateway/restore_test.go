@@ -138,7 +138,7 @@ func TestTheOperatorsReportIsFollowed(t *testing.T) {
 		f.send(name, table)
 	}
 	f.expect(files{"s/declined": table, "s/encoded": table, "s/cut.3": "wel"})
-	if got := log.String(); strings.Count(got, "WARN") != 2 || !strings.Contains(got, "much was cut") || !strings.Contains(got, "Standard") {
+	if got := log.String(); strings.Count(got, "WARN") != 3 || !strings.Contains(got, "much was cut") || !strings.Contains(got, "Standard") {
 		t.Errorf("the log is %s", got)
 	}
 }

@@ -22,6 +22,7 @@ const (
 	incomingDir = ownDir + "/incoming"
 	receiptsDir = ownDir + "/receipts"
 	partsDir    = ownDir + "/unfinished"
+	finishedDir = ownDir + "/finished"
 )
 
 var errLocked = errors.New("another gateway is using it")

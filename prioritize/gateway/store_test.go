@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"errors"
 	"io/fs"
 	"net/http"
 	"os"
@@ -20,47 +21,40 @@ import (
 
 const sample = "testdata/store-v1"
 
-// sendSample makes the uploads from which the sample store came.
-func (f *fixture) sendSample() []wire.Reply {
-	first := wire.Upload{Name: "grid/1.png", Tag: "tem", Time: time.UnixMilli(1550000000_250)}
-	return []wire.Reply{
-		f.accept(request("s", first, strings.NewReader("first"))),
-		f.send("grid/1.png", "second"),
-		f.sendProcessed(`C:\2.png`, "small", "original"),
-	}
-}
-
 func TestAVersion1StoreOpens(t *testing.T) {
 	f := newFolder(t)
 	must(t, os.CopyFS(f.dir, os.DirFS(sample)))
 	f.open(nil)
-	for _, reply := range append([]wire.Reply{f.send(`C:\2.png`, "original")}, f.sendSample()...) {
-		if !reply.Repeat {
-			t.Errorf("got %+v, want a repeat", reply)
-		}
+	if got := f.check(wire.Upload{Name: "grid/1.png", Digest: digest("second")}); got.Stored != "s/grid/1~16367aac.png" || got.State != wire.Sound {
+		t.Errorf("got %+v", got)
 	}
-	f.expect(files{"s/grid/1.png": "first", "s/grid/1~16367aac.png": "second", "s/C%3A/2.png": "small"})
+	if got := f.check(wire.Upload{Name: `C:\2.png`, Digest: digest("original")}); got.State != wire.Missing {
+		t.Errorf("for the original of a processed file, got %+v", got)
+	}
+	if f.send(`C:\2.png`, "original").Repeat || !f.send("grid/1.png", "second").Repeat {
+		t.Error("a repeat is mistaken")
+	}
+	f.expect(files{
+		"s/grid/1.png": "second", "s/grid/1" + mark("first") + ".png": "first",
+		"s/C%3A/2.png": "original", "s/C%3A/2" + mark("small") + ".png": "small",
+	})
 }
 
-func TestANewStoreEqualsTheSample(t *testing.T) {
+func TestANewStoreIsWrittenAsTheSample(t *testing.T) {
 	f := start(t, nil)
-	f.sendSample()
+	f.accept(request("s", wire.Upload{Name: "grid/1.png", Tag: "tem", Time: time.UnixMilli(1550000000_250)}, strings.NewReader("first")))
 	must(t, f.Close())
-	read := func(dir string) files {
-		found := files{}
-		must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			content, err := os.ReadFile(filepath.Join(dir, name))
-			found[name] = strings.TrimSpace(string(content))
+	must(t, fs.WalkDir(os.DirFS(f.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
 			return err
-		}))
-		return found
-	}
-	if diff := cmp.Diff(read(sample), read(f.dir)); diff != "" {
-		t.Errorf("(-sample +new):\n%s", diff)
-	}
+		}
+		got, errGot := os.ReadFile(filepath.Join(f.dir, name))
+		want, errWant := os.ReadFile(filepath.Join(sample, name))
+		if diff := cmp.Diff(strings.TrimSpace(string(want)), strings.TrimSpace(string(got))); diff != "" {
+			t.Errorf("%s (-sample +new):\n%s", name, diff)
+		}
+		return errors.Join(errGot, errWant)
+	}))
 }
 
 func TestAStoreOfAnotherVersionIsRefusedUntouched(t *testing.T) {

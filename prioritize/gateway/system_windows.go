@@ -20,3 +20,10 @@ func lockExclusively(f *os.File) error {
 
 // sameVolume need not look: a drive that has gone takes its path with it.
 func sameVolume(_, _ fs.FileInfo) bool { return true }
+
+func freeBytes(dir string) (free int64, known bool) {
+	var bytes uint64
+	name, _ := windows.UTF16PtrFromString(dir + `\`) // The store is open, so its path is valid.
+	err := windows.GetDiskFreeSpaceEx(name, &bytes, nil, nil)
+	return int64(min(bytes, 1<<62)), err == nil
+}

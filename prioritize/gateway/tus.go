@@ -71,7 +71,7 @@ func (g *Gateway) create(w http.ResponseWriter, r *http.Request, stream string, 
 	if err != nil {
 		return err
 	}
-	if held, found := u.store.find(u); found {
+	if held, found := u.store.find(u, u.origin()); found {
 		result, err := g.conclude(w.Header(), u, held, true, 0)
 		if err == nil {
 			reply(w, result)
@@ -127,32 +127,24 @@ func (g *Gateway) advance(answer http.Header, r *http.Request, stream, id string
 	if err != nil {
 		return err
 	}
-	p, err := s.readPart(id)
+	p, err := s.readPart(descriptionPath(id))
+	isFinished := errors.Is(err, errNoPart)
+	if isFinished {
+		p, err = s.readPart(finishedPath(id))
+	}
+	offset := p.Length
 	switch {
 	case err != nil:
-		return err
 	case p.Stream != url.PathEscape(stream):
-		return errNoPart
+		err = errNoPart
 	case r.Method == http.MethodDelete:
 		s.removePart(id)
+		g.room.release(id)
 		return nil
-	}
-	file, err := s.openPart(id)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	offset, err := file.Seek(0, io.SeekEnd)
-	if err == nil && r.Method == http.MethodPatch {
-		offset, err = g.extend(file, r, body, offset, p.Length)
-		s.touchPart(id)
-	}
-	if err == nil && offset >= p.Length {
-		err = g.finish(answer, r, stream, p, &staged{Draft: &durable.Draft{File: file, Root: s.root, Path: bytesPath(id)}, isPart: true})
-		if err == nil || errors.As(err, new(refusal)) { // After a fault of ours, such as a full disk, it stays.
-			_ = file.Close()
-			s.removePart(id)
-		}
+	case isFinished:
+		err = g.confirmFinished(answer, r, stream, p)
+	default:
+		offset, err = g.fill(answer, r, s, stream, id, p, body)
 	}
 	if err != nil {
 		return err
@@ -164,6 +156,55 @@ func (g *Gateway) advance(answer http.Header, r *http.Request, stream, id string
 		answer.Set("Upload-Metadata", p.Metadata)
 	}
 	return nil
+}
+
+// confirmFinished answers a sender who missed the end of its upload. One that gave a
+// digest may delete its original on the answer, so the file must still be there.
+func (g *Gateway) confirmFinished(answer http.Header, r *http.Request, stream string, p part) error {
+	if r.Method == http.MethodPatch {
+		return refusal{http.StatusConflict, "the upload is finished"}
+	}
+	u, err := g.admitAnnounced(r, stream, p.Header, p.Length)
+	if err != nil || u.Digest.IsZero() {
+		return err
+	}
+	held, found := u.store.find(u, u.origin())
+	if !found {
+		return errNoPart
+	}
+	_, err = g.conclude(answer, u, held, true, 0)
+	return err
+}
+
+// fill adds what a PATCH brings to a part, and stores the file if it is whole.
+func (g *Gateway) fill(answer http.Header, r *http.Request, s *store, stream, id string, p part, body io.Reader) (offset int64, err error) {
+	file, err := s.openPart(id)
+	if err != nil {
+		return 0, err
+	}
+	if offset, err = file.Seek(0, io.SeekEnd); err == nil {
+		err = g.reserve(s, id, p, offset)
+	}
+	if err == nil && r.Method == http.MethodPatch {
+		offset, err = g.extend(file, r, body, offset, p.Length)
+		s.touchPart(id)
+	}
+	isWhole := err == nil && offset >= p.Length
+	if isWhole {
+		err = g.finish(answer, r, stream, p, &staged{Draft: &durable.Draft{File: file, Root: s.root, Path: bytesPath(id)}, isPart: true})
+	}
+	_ = file.Close()
+	switch {
+	case isWhole && err == nil:
+		_ = s.inFolder(finishedDir, func() error { return s.root.Rename(descriptionPath(id), finishedPath(id)) })
+		_ = s.root.Remove(bytesPath(id))
+	case isWhole && errors.As(err, new(refusal)), durable.IsFull(err): // Its bytes are wrong, or keep others from finishing.
+		s.removePart(id)
+	default:
+		return offset, err
+	}
+	g.room.release(id)
+	return offset, err
 }
 
 // extend adds a PATCH's body to a part, and keeps as much as arrives.

@@ -2,7 +2,6 @@ package gateway_test
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -89,13 +88,38 @@ func TestAnUploadIsResumedAfterABreakAndARestart(t *testing.T) {
 		}
 		f.expect(files{"s/a.csv": table})
 
-		// A sender that missed that answer starts over, and is spared the bytes.
-		f.want(http.StatusNotFound, tusRequest(http.MethodHead, location, nil))
+		// A sender that missed that answer is spared the bytes, whether it asks or starts over.
+		if again := f.want(http.StatusOK, tusRequest(http.MethodHead, location, nil)); again.Get(wire.HeaderStored) != answer.Get(wire.HeaderStored) {
+			t.Errorf("got %v", again)
+		}
 		if reply := f.accept(creation(u, len(body))); !reply.Repeat {
 			t.Errorf("got %+v", reply)
 		}
 		f.wantParts(0)
+		must(t, os.Remove(filepath.Join(f.dir, "s", "a.csv")))
+		f.want(http.StatusNotFound, tusRequest(http.MethodHead, location, nil))
 	}
+}
+
+func TestAFinishedUploadGivesItsOffsetUntilItExpires(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := start(t, &gateway.Options{Expiry: 4 * time.Hour})
+		location := f.create(creation(wire.Upload{Name: "a"}, 2))
+		f.want(http.StatusNoContent, patch(location, 0, strings.NewReader("12")))
+		if got := f.open(&gateway.Options{Expiry: 4 * time.Hour}).offset(location); got != "2" {
+			t.Errorf("got the offset %s", got)
+		}
+		f.want(http.StatusConflict, patch(location, 0, strings.NewReader("12")))
+		time.Sleep(6 * time.Hour)
+		f.want(http.StatusNotFound, tusRequest(http.MethodHead, location, nil))
+		f.expect(files{"s/a": "12"})
+	})
+}
+
+func (f *fixture) check(u wire.Upload) wire.Reply {
+	r := httptest.NewRequest(http.MethodGet, "/stream/s/check", nil)
+	r.Header = u.Announcement()
+	return f.accept(r)
 }
 
 func TestAPlainTusClientIsServed(t *testing.T) {
@@ -195,18 +219,15 @@ func TestACheckTellsTheStateAndARepairRegainsTheName(t *testing.T) {
 		"deleted, and another version came": {func(f *fixture) {
 			remove(f, "s")
 			f.send("a.tif", "456")
-		}, wire.Missing, files{"s/a.tif": "456", "s/a" + mark("123") + ".tif": "123"}},
+		}, wire.Missing, files{"s/a.tif": "123", "s/a" + mark("456") + ".tif": "456"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, nil)
 			f.send("a.tif", "123")
 			c.event(f)
 			u := wire.Upload{Name: "a.tif", Digest: digest("123"), Repair: true}
-			check := httptest.NewRequest(http.MethodGet, "/stream/s/check", nil)
-			check.Header = u.Announcement()
-			var reply wire.Reply
-			if w := f.do(check); json.Unmarshal(w.Body.Bytes(), &reply) != nil || reply.State != c.state {
-				t.Errorf("got %s, want %s", w.Body, c.state)
+			if reply := f.check(u); reply.State != c.state {
+				t.Errorf("got %+v, want %s", reply, c.state)
 			}
 			f.accept(request("s", u, strings.NewReader("123")))
 			f.expect(c.after)

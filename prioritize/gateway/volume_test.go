@@ -13,7 +13,7 @@ import (
 
 func TestNoStoreIsMadeOnAnotherFileSystem(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "store")
-	k, err := newKeeper(dir)
+	k, err := newLocation(dir)
 	if err != nil {
 		t.Fatal(err)
 	}

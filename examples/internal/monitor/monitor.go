@@ -12,6 +12,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/edgesched/edgesched/internal/loopback"
 )
 
 // A Metric is read at each scrape. A name that ends in _total is a counter's.
@@ -61,11 +63,18 @@ func Start(address, program string, stdout io.Writer, health func() error, metri
 		routes.Handle(r.Pattern, r.Handler)
 	}
 
+	guarded := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if loopback.Misdirected(r) {
+			http.Error(w, "ask for localhost or its address", http.StatusForbidden)
+			return
+		}
+		routes.ServeHTTP(w, r)
+	})
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("-metrics: %w", err)
 	}
-	server := &http.Server{Handler: routes, ReadTimeout: time.Minute, WriteTimeout: time.Minute}
+	server := &http.Server{Handler: guarded, ReadTimeout: time.Minute, WriteTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // If it fails, the scrapes say so.
 	fmt.Fprintf(stdout, "metrics on http://%s/metrics\n", listener.Addr())
 	return server.Close, nil

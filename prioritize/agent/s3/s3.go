@@ -53,6 +53,8 @@ type Options struct {
 	// AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN, or else AWS_PROFILE in the shared
 	// credentials file. A cloud machine's metadata service is never asked.
 	AccessKey, SecretKey string
+	// Insecure allows an endpoint with plain HTTP on another machine.
+	Insecure bool
 	// RootCAs are the certificate authorities to trust. Nil means the system's.
 	RootCAs *x509.CertPool
 
@@ -94,6 +96,9 @@ func newUploader(location string, o Options) (*Uploader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := transport.CheckPrivate(endpoint); err != nil && !o.Insecure {
+		return nil, err
+	}
 	keys, err := findCredentials(o)
 	if err != nil {
 		return nil, err
@@ -104,12 +109,12 @@ func newUploader(location string, o Options) (*Uploader, error) {
 		MaxRetries: 1, // Retries are the agent's job.
 	})
 	prefix = strings.Trim(prefix, "/")
-	destination := fmt.Sprintf("%s at %s://%s", strings.TrimSuffix("s3://"+bucket+"/"+prefix, "/"), endpoint.Scheme, strings.ToLower(endpoint.Host))
+	destination := fmt.Sprintf("%s at %s://%s", strings.TrimSuffix("s3://"+bucket+"/"+prefix, "/"), endpoint.Scheme, endpoint.Host)
 	return &Uploader{client, bucket, prefix, destination, &conditions{known: map[bool]support{}}}, err
 }
 
 func parseEndpoint(text string) (*url.URL, error) {
-	u, err := url.Parse(text)
+	u, err := url.Parse(strings.ToLower(text))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery != "" {
 		return nil, errors.New("want an endpoint (AWS_ENDPOINT_URL) of the form https://HOST:PORT, with no path or credentials")
 	}

@@ -118,3 +118,13 @@ func Flush(dir string) error {
 	}
 	return errors.Join(err, d.Close())
 }
+
+// ErrFull is an error for which [IsFull] is true.
+var ErrFull error = syscall.ENOSPC
+
+// IsFull reports whether an error is that of a full disk or quota.
+func IsFull(err error) bool {
+	const handleDiskFull, diskFull = syscall.Errno(39), syscall.Errno(112)
+	return errors.Is(err, ErrFull) || errors.Is(err, syscall.EDQUOT) ||
+		runtime.GOOS == "windows" && (errors.Is(err, handleDiskFull) || errors.Is(err, diskFull))
+}

@@ -33,6 +33,19 @@ const HeaderRestores = "X-Edgesched-Restores"
 // original's if an operator's output is kept instead.
 const HeaderStored = "X-Edgesched-Stored"
 
+// headerPath is the file's path in the store, percent-encoded.
+const headerPath = "X-Edgesched-Path"
+
+// SetPath says in an answer where in the store a file lies.
+func SetPath(answer http.Header, stored string) { answer.Set(headerPath, url.PathEscape(stored)) }
+
+// PathInStream returns that path within the stream's folder, or "" if the answer gives none.
+func PathInStream(answer http.Header) string {
+	stored, _ := url.PathUnescape(answer.Get(headerPath))
+	_, within, _ := strings.Cut(stored, "/")
+	return within
+}
+
 // Encoding names the version of package lossless's own format that an agent sends.
 const Encoding = "lossless-2"
 

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/edgesched/edgesched/internal/loopback"
 )
 
 // New returns a transport that follows the environment's proxy settings and
@@ -51,4 +53,12 @@ func (m metered) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return n, err
+}
+
+// CheckPrivate refuses a URL on the way to which others could read credentials.
+func CheckPrivate(u *url.URL) error {
+	if u.Scheme == "http" && !loopback.Is(u.Host) {
+		return fmt.Errorf("credentials would cross the network to %s unencrypted: use https, or declare that you trust the network (-insecure)", u.Host)
+	}
+	return nil
 }
