@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -95,6 +96,7 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	f.DurationVar(&o.Settle, "settle", 2*time.Second, "take a file once it has not changed for this `TIME`")
 	f.BoolVar(&o.Delete, "delete", false, "delete each original once the destination is known to hold every bit of it")
 	f.StringVar(&o.MoveTo, "move-to", "", "as -delete, but move each original to `DIR`")
+	f.DurationVar(&o.DeleteAfter, "delete-after", 0, "remove only originals that have not changed for this `TIME` (default: 24h where the agent cannot tell if one is being written)")
 	f.BoolVar(&o.Verify, "verify", false, "as -once, but first check every delivered file at the destination, and send again what is missing or damaged")
 	f.StringVar(&o.ManifestFile, "manifest", "", "on exit, write the delivered files' digests to this `FILE`, for sha256sum -c")
 	f.StringVar(&c.restore, "restore", "", "send nothing, but fetch the stream from S3 into `DIR`")
@@ -117,7 +119,7 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	f.DurationVar(&o.Patience, "patience", 30*time.Second, "report what keeps failing or changing for this `TIME`, and when finishing, give it up")
 
 	f.StringVar(&c.metrics, "metrics", "", "serve /healthz, /metrics and /status on `HOST:PORT`, with no credentials")
-	f.StringVar(&o.TraceFile, "trace", "", "add a row for each processed file to this CSV `FILE`, for replaying")
+	f.StringVar(&o.TraceFile, "trace", "", "add a row for each file to this CSV `FILE`, for replaying")
 	f.BoolVar(&s.verbose, "verbose", false, "log each file that is delivered, skipped or removed")
 	return f
 }
@@ -177,6 +179,7 @@ func checkSending(c *config, s *settings) error {
 	want(o.ManifestFile != "" || !given["manifest"], "-manifest: want a file")
 	want(o.MoveTo != "" || !given["move-to"], "-move-to: want a folder")
 
+	want(!given["delete-after"] || o.Delete || o.MoveTo != "", "-delete-after goes only with -delete or -move-to")
 	want(o.TraceFile == "" || processes, "-trace records processed files, and cannot go with -cores 0 or -operator none")
 	want(!given["threshold"] || s.operator == "floodfill", "-threshold goes only with -operator floodfill")
 	want(!given["exec"] || !given["operator"] && !given["threshold"], "-exec is the operator, and cannot go with -operator or -threshold")
@@ -190,6 +193,9 @@ func checkSending(c *config, s *settings) error {
 func (c *config) apply(s *settings) (err error) {
 	o := &c.options
 	o.Uplink, o.SpoolBytes = prioritize.BitRate(s.uplink), int64(s.spool)
+	if s.given["delete-after"] {
+		o.DeleteAfter = cmp.Or(o.DeleteAfter, time.Nanosecond) // Zero would mean the default.
+	}
 	if s.verbose {
 		c.level = slog.LevelDebug
 	}

@@ -177,6 +177,8 @@ func TestBadFlags(t *testing.T) {
 		"-delete -threshold 30":       "every bit",
 		"-move-to x -exec go":         "every bit",
 		"-delete -move-to x":          "not both",
+		"-delete-after 1h":            "only with -delete",
+		"-delete -delete-after -1h":   "DeleteAfter is -1h",
 		"-metrics 9091":               "HOST:PORT",
 		"-urgent [":                   "pattern",
 		"-ca main.go":                 "no certificate",

@@ -32,7 +32,7 @@ func (c *config) run(out io.Writer) error {
 		return err
 	}
 	if c.json {
-		err = writeJSON(out, results)
+		err = writeJSON(out, e, results)
 	} else {
 		err = writeTable(out, e, results)
 	}

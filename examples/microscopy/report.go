@@ -4,25 +4,32 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/edgesched/edgesched/examples/internal/cli"
+	"github.com/edgesched/edgesched/prioritize/replay"
 	"github.com/edgesched/edgesched/topology"
 )
 
-func writeJSON(out io.Writer, results []result) error {
+func writeJSON(out io.Writer, e *experiment, results []result) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(struct {
-		Version int      `json:"version"`
-		Results []result `json:"results"`
-	}{1, results})
+		Version   int      `json:"version"`
+		Estimated int      `json:"estimated_messages,omitempty"`
+		Results   []result `json:"results"`
+	}{1, e.estimated(), results})
 }
 
 func writeTable(out io.Writer, e *experiment, results []result) error {
-	fmt.Fprintf(out, "%s (%.1f MB) from %s, over %v with %s\n\n",
+	fmt.Fprintf(out, "%s (%.1f MB) from %s, over %v with %s\n",
 		counted(len(e.trace), "message"), results[0].SentBytes/1e6, cli.Printable(e.source), topology.BitRate(e.node.Uplink), counted(e.node.Uploads, "upload slot"))
+	if n := e.estimated(); n > 0 {
+		fmt.Fprintf(out, "%d of them went unprocessed, so their savings and CPU times are estimated from their neighbors\n", n)
+	}
+	fmt.Fprintln(out)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "Table I\tpolicy\tcores\tmakespan (s)\tmean latency (s)\tsent (MB)\tprocessed\t")
 	for i, r := range results {
@@ -37,6 +44,10 @@ func writeTable(out io.Writer, e *experiment, results []result) error {
 		}
 	}
 	return table.Flush()
+}
+
+func (e *experiment) estimated() int {
+	return len(slices.DeleteFunc(slices.Clone(e.trace), func(r replay.Record) bool { return !r.Estimated }))
 }
 
 func counted(n int, noun string) string {

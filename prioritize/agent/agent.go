@@ -1,10 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -19,8 +19,10 @@ import (
 )
 
 // ErrIncomplete is wrapped by the error of a drain that left something
-// undelivered. The next run tries again.
-var ErrIncomplete = errors.New("not everything was delivered")
+// undelivered, unproven or not removed. The next run tries again.
+var ErrIncomplete = errors.New("not everything was done")
+
+const ledgerFile = "agent.db"
 
 // Agent sends the files of one folder. It is safe for concurrent use.
 type Agent struct {
@@ -28,7 +30,6 @@ type Agent struct {
 	uploader Uploader
 	folder   *folder.Folder
 	urgent   folder.Patterns
-	last     folder.Patterns
 	ledger   *ledger.Ledger
 	limiter  *rate.Limiter // Nil without a cap.
 
@@ -92,7 +93,7 @@ func (a *Agent) open(dir, stateDir string) (err error) {
 	// Validate has checked these.
 	a.folder.Unwanted, _ = folder.NewPatterns(o.Exclude)
 	a.urgent, _ = folder.NewPatterns(o.Urgent)
-	a.last, _ = folder.NewPatterns(o.Last)
+	a.folder.Wanted, _ = folder.NewPatterns(o.Last)
 	if _, can := a.uploader.(Verifier); o.Verify && !can {
 		return fmt.Errorf("the uploader for %s cannot verify", a.uploader.Destination())
 	}
@@ -102,7 +103,8 @@ func (a *Agent) open(dir, stateDir string) (err error) {
 		}
 	}
 	if o.MoveTo != "" {
-		if o.MoveTo, err = a.makeOwnFolder(o.MoveTo, 0o777); err != nil {
+		o.MoveTo, err = filepath.Abs(o.MoveTo)
+		if err := cmp.Or(err, durable.MkdirAll(o.MoveTo, 0o777), a.folder.Exclude(o.MoveTo)); err != nil {
 			return fmt.Errorf("folder to move to: %w", err)
 		}
 	}
@@ -121,27 +123,19 @@ func (a *Agent) open(dir, stateDir string) (err error) {
 	return a.folder.Exclude(o.TraceFile)
 }
 
-// makeOwnFolder returns the absolute path of a folder whose files are not to be sent.
-func (a *Agent) makeOwnFolder(dir string, perm fs.FileMode) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	if err := durable.MkdirAll(dir, perm); err != nil {
-		return "", err
-	}
-	return dir, a.folder.Exclude(dir)
-}
-
 func (a *Agent) openState(dir string) (err error) {
-	if dir, err = a.makeOwnFolder(dir, 0o700); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err := cmp.Or(err, a.folder.Exclude(dir)); err != nil {
 		return err
 	}
-	route := ledger.Route{Stream: a.opts.Stream, Folder: a.folder.Path, Destination: a.uploader.Destination(), Moved: a.opts.Moved}
-	if a.ledger, err = ledger.Open(filepath.Join(dir, "agent.db"), route); err != nil {
+	route := ledger.Route{Stream: a.opts.Stream, Folder: a.folder.Path, Destination: a.uploader.Destination(), Moved: a.opts.Moved, Used: a.opts.Verify}
+	if a.ledger, err = ledger.Open(filepath.Join(dir, ledgerFile), route); err != nil {
 		return err
 	}
 	a.spool = &spool{dir: filepath.Join(dir, "spool"), free: a.opts.SpoolBytes}
+	if err := a.ledger.Flush(); !durable.IsFull(err) { // A full disk is when the agent is needed most.
+		return err
+	}
 	return nil
 }
 
@@ -175,6 +169,9 @@ func (a *Agent) Run(ctx context.Context) error {
 		defer u.closeIdleConnections()
 	}
 	err := newDispatcher(a).run(ctx)
+	if unwritten := a.ledger.Flush(); unwritten != nil {
+		err = errors.Join(err, fmt.Errorf("agent: the next run will repeat the deliveries that cannot be recorded: %w", unwritten))
+	}
 	if unwritten := a.writeManifest(); unwritten != nil {
 		return errors.Join(err, fmt.Errorf("agent: manifest: %w", unwritten))
 	}

@@ -137,3 +137,45 @@ func TestDeleteInAFolderWhoseNameIsNotUTF8(t *testing.T) {
 		}
 	})
 }
+
+func TestAMarkerGoesWhateverElseIsIncluded(t *testing.T) {
+	simulated(t, files{"a.tif": "1", "run/.done": "", "done.txt": "", ".other": ""}, func(r *rig) {
+		r.opts.Include, r.opts.Last = []string{"*.tif"}, []string{".done", "done.*"}
+		r.ok(r.once())
+		r.wantSent("a.tif=1", "run/.done=", "done.txt=")
+	})
+}
+
+func TestAMarkerWaitsForAFileThatIsStillBeingWritten(t *testing.T) {
+	simulated(t, files{"a/done": "1", "a/sub/scan.part": "2", "b/done": "3"}, func(r *rig) {
+		r.opts.Last = []string{"done"}
+		r.wantError(r.once(), agent.ErrIncomplete, `"a/done": it is to go last`, "a/sub/scan.part")
+		r.start()
+		time.Sleep(time.Minute + time.Millisecond)
+		r.wantError(r.Health(), nil, "a/sub/scan.part")
+		r.ok(os.Rename(r.path("a/sub/scan.part"), r.path("a/sub/scan")))
+		time.Sleep(5 * time.Second)
+		r.ok(r.Health())
+		r.ok(r.finish())
+		equal(r, []string{"b/done=3", "a/sub/scan=2", "a/done=1"}, r.inbox.all())
+	})
+}
+
+func TestASettledFileThatVanishesFailsADrainAndHoldsItsMarker(t *testing.T) {
+	for _, renamed := range []bool{false, true} {
+		simulated(t, files{"1": "1", "2": "2", "done": "!"}, func(r *rig) {
+			r.opts.Last, r.opts.Uploads, r.inbox.before = []string{"done"}, 1, slowly(time.Second)
+			r.start()
+			time.Sleep(2200 * time.Millisecond)
+			if renamed {
+				r.ok(os.Rename(r.path("2"), r.path("3")))
+				r.ok(r.finish())
+				equal(r, []string{"1=1", "3=2", "done=!"}, r.inbox.all())
+				return
+			}
+			r.ok(os.Remove(r.path("2")))
+			r.wantError(r.finish(), agent.ErrIncomplete, `"2": it vanished`, `"done": it is to go last`)
+			r.wantSent("1=1")
+		})
+	}
+}

@@ -28,8 +28,11 @@ type dispatcher struct {
 	bytes       [phases]int64
 	totals      Stats
 
-	bookmarks map[string]*bookmark // From earlier runs, and not yet matched with a file.
-	findings  map[string]finding   // What Verify found amiss, and has not been sent again.
+	bookmarks  map[string]*bookmark // From earlier runs, and not yet matched with a file.
+	findings   map[string][]finding // What Verify found amiss, and has not been sent again.
+	lost       map[string]*file     // Settled files that vanished before their delivery.
+	unfinished []string             // Files of the last scan that are still being written, or left to the next run.
+	stuck      error                // Why a marker or a removal has been held up for too long.
 
 	started           time.Time
 	lastIndex         int64
@@ -39,12 +42,11 @@ type dispatcher struct {
 	longestUnreadable *retry.Failures
 	hidden            int // Files that cannot move on until their folder is readable.
 
-	link, spoolWrites, ledgerWrites retry.Failures
-	ledgerFails                     bool        // The latest write did.
-	quiet                           *retryAfter // The longest pause that the destination has asked for.
-	cannotRestore                   bool        // So the operator's output is of no use.
-	lastDelivery                    time.Time
-	waitingSince                    time.Time // Zero while nothing waits for the link.
+	link, spoolWrites retry.Failures
+	quiet             *retryAfter // The longest pause that the destination has asked for.
+	cannotRestore     bool        // So the operator's output is of no use.
+	lastDelivery      time.Time
+	waitingSince      time.Time // Zero while nothing waits for the link.
 
 	warnedOfPolicy, warnedUnconfirmed bool
 
@@ -55,7 +57,7 @@ func newDispatcher(a *Agent) *dispatcher {
 	d := &dispatcher{
 		Agent: a, reports: make(chan func()), files: map[string]*file{}, byIndex: map[int64]*file{},
 		unreadable: map[string]*retry.Failures{}, started: time.Now(),
-		bookmarks: a.spool.clear(), findings: map[string]finding{},
+		bookmarks: a.spool.clear(), findings: map[string][]finding{}, lost: map[string]*file{},
 	}
 	if a.trace != nil {
 		d.lastIndex = a.trace.lastIndex
@@ -119,7 +121,12 @@ func (d *dispatcher) awaitWorkers() {
 // the clock by which pauses end.
 func (d *dispatcher) watch(ctx context.Context) {
 	interval := min(max(d.opts.Settle/4, time.Millisecond), time.Second)
-	for {
+	for recorded := true; ; {
+		err := d.ledger.Err()
+		if err != nil && recorded {
+			d.opts.Logger.Warn("cannot record deliveries; a restart before there is room will repeat them", "error", err)
+		}
+		recorded = err == nil || d.ledger.Flush() == nil
 		draining := d.draining.Load() // A drain starts with a scan that is wholly after its call.
 		start := time.Now()
 		d.scanStart.Store(&start)

@@ -55,7 +55,7 @@ func (d *dispatcher) processed(f *file, result product, err error) {
 			d.spool.reserve(f.copy.Size)
 		}
 		d.abortOn(d.queue.Processed(f.index, result.Outcome))
-		d.addToTrace(f, result.Outcome)
+		d.addToTrace(f, &result.Outcome)
 	case d.stopping():
 	case errors.Is(err, folder.ErrChanged):
 		d.unsettle(f)

@@ -21,16 +21,16 @@ func (d *dispatcher) fillReviewSlots(ctx context.Context) {
 	for len(d.toReview) > 0 && d.count[comparing]+d.count[removing]-len(d.toReview) < reviewSlots {
 		f := d.toReview[0]
 		d.toReview = d.toReview[1:]
-		entry := f.Entry
+		entry, changed, confirmed := f.Entry, f.changed, f.confirmed
 		if f.phase == comparing {
 			d.workers.Go(func() {
-				result, err := d.compare(ctx, entry)
-				d.reports <- func() { d.compared(f, result, err) }
+				exact, err := d.compare(ctx, entry)
+				d.reports <- func() { d.compared(f, exact, err) }
 			})
 			continue
 		}
 		d.workers.Go(func() {
-			err := d.remove(ctx, entry)
+			err := d.remove(ctx, entry, changed, confirmed)
 			if err != nil && !errors.Is(err, folder.ErrChanged) {
 				entry.Stamp = d.folder.Restamp(entry)
 			}
@@ -40,12 +40,11 @@ func (d *dispatcher) fillReviewSlots(ctx context.Context) {
 }
 
 // compared takes the result of compare.
-func (d *dispatcher) compared(f *file, r receipt, err error) {
+func (d *dispatcher) compared(f *file, exact bool, err error) {
 	switch {
 	case err == nil:
 		d.totals.Earlier++
-		d.noteRecord(r.unrecorded)
-		d.afterDelivery(f, r.exact)
+		d.afterDelivery(f, exact)
 	case errors.Is(err, folder.ErrChanged):
 		d.unsettle(f)
 	default: // If it cannot be read, the upload reports that.
@@ -59,8 +58,6 @@ func (d *dispatcher) afterDelivery(f *file, exact bool) {
 	switch {
 	case !d.opts.Delete && d.opts.MoveTo == "":
 		d.move(f, delivered)
-	case d.ledgerFails:
-		d.move(f, kept)
 	case exact:
 		d.queueReview(f, removing)
 	default:
@@ -75,6 +72,7 @@ func (d *dispatcher) afterDelivery(f *file, exact bool) {
 func (d *dispatcher) removed(f *file, stamp folder.Stamp, err error) {
 	d.restamp(f, stamp)
 	f.since = time.Now()
+	var until tooRecent
 	switch {
 	case err == nil:
 		d.totals.Removed++
@@ -82,6 +80,15 @@ func (d *dispatcher) removed(f *file, stamp folder.Stamp, err error) {
 		d.move(f, gone)
 	case errors.Is(err, errOtherContent):
 		d.unsettle(f)
+	case errors.Is(err, errAskAgain):
+		f.repeat, f.trouble = true, nil
+		d.number(f)
+	case errors.As(err, &until):
+		if f.trouble == nil && d.count[kept] == 0 {
+			d.opts.Logger.Info("keeping this original for now, and others like it", "file", f.Name, "cause", err)
+		}
+		f.troubled().failures = retry.Failures{Next: time.Time(until)}
+		d.move(f, kept)
 	default:
 		failures := &f.troubled().failures
 		if failures.Add(err, d.opts.Backoff, retry.Long); failures.Count == 1 && !d.stopping() && !errors.Is(err, folder.ErrChanged) {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
@@ -35,10 +36,12 @@ func (d *dispatcher) newAttempt(f *file) attempt {
 	}
 	f.progress.gained.Store(false)
 	try := attempt{Entry: f.Entry, copy: f.copy, progress: f.progress, urgent: f.urgent, stall: d.stallTime(f), started: time.Now()}
-	try.repair = d.findings[f.Name].needsRepair()
+	try.repair, try.repeat = slices.ContainsFunc(d.findings[f.Name], finding.needsRepair), f.repeat
 	switch {
 	case f.isBegun():
 		try.copy = f.progress.mark.copy()
+	case slices.ContainsFunc(d.findings[f.Name], func(f finding) bool { return !f.Exact }), len(d.findings[f.Name]) > 0 && f.copy != nil && !f.copy.Lossless:
+		try.copy = nil // Only the original can be verified.
 	case f.copy != nil && f.copy.Lossless && f.trouble != nil && (f.trouble.ownFailures >= maxOwnFailures-1 || errors.Is(f.trouble.failures.Err, errNoRoom)):
 		try.copy = nil // The copy may be at fault, or need room to be restored in, and the original arrives the same.
 	}
@@ -81,6 +84,8 @@ func (d *dispatcher) uploaded(f *file, try attempt, r receipt, err error) {
 		f.progress = nil
 		d.withdraw(f)
 		d.countDelivery(f, r)
+		d.addToTrace(f, nil)
+		f.confirmed = time.Now()
 		d.afterDelivery(f, r.exact)
 	case d.stopping():
 		d.move(f, queued)
@@ -95,8 +100,8 @@ func (d *dispatcher) uploaded(f *file, try attempt, r receipt, err error) {
 }
 
 func (d *dispatcher) countDelivery(f *file, r receipt) {
-	if found := d.findings[f.Name]; found.digest == r.digest || found.digest.IsZero() {
-		delete(d.findings, f.Name)
+	if found := d.findings[f.Name]; found != nil && r.exact {
+		d.findings[f.Name] = slices.DeleteFunc(found, func(f finding) bool { return f.SHA256 == r.digest || f.SHA256.IsZero() })
 	}
 	d.lastAdvance.Store(time.Now().UnixNano())
 	d.totals.Delivered++
@@ -110,13 +115,4 @@ func (d *dispatcher) countDelivery(f *file, r receipt) {
 		d.opts.Logger.Info("uploads work again")
 	}
 	d.link, d.lastDelivery = retry.Failures{}, time.Now()
-	d.noteRecord(r.unrecorded)
-}
-
-func (d *dispatcher) noteRecord(err error) {
-	if d.ledgerFails = err != nil; d.ledgerFails {
-		if d.ledgerWrites.Add(err, 0, 0); d.ledgerWrites.Count == 1 {
-			d.opts.Logger.Warn("cannot record deliveries; a restart will repeat them", "error", err)
-		}
-	}
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
-var errKeepsChanging = errors.New("it keeps changing")
+var (
+	errKeepsChanging = errors.New("it keeps changing")
+	errVanished      = errors.New("it vanished before it was delivered")
+)
 
 func (d *dispatcher) isDraining() bool { return !d.drainStart.IsZero() }
 
@@ -73,33 +76,37 @@ func (d *dispatcher) verdict() error {
 	for _, name := range slices.SortedFunc(maps.Keys(d.unreadable), folder.Compare) {
 		causes = append(causes, d.unreadable[name].Err)
 	}
-	reasons := map[string]error{}
-	for name, found := range d.findings {
-		if f := d.files[name]; f == nil || f.phase >= delivered {
-			reasons[name] = fmt.Errorf("%w, and the folder no longer has it to send again", found.cause)
+	var reasons []error
+	add := func(name string, cause error) { reasons = append(reasons, fmt.Errorf("%q: %w", name, cause)) }
+	for name := range d.lost {
+		add(name, errVanished)
+	}
+	for name, findings := range d.findings {
+		for _, found := range findings {
+			if f := d.files[name]; f == nil || f.phase >= delivered {
+				add(found.path, found.explain(f != nil))
+			}
 		}
 	}
 	for name, f := range d.files {
-		switch f.phase {
-		case abandoned:
-			reasons[name] = f.trouble.failures.Err
-		case held:
-			reasons[name] = errHeld
+		switch err := f.heldUp(); {
+		case err != nil:
+			add(name, err)
+		case f.phase == abandoned:
+			add(name, f.trouble.failures.Err)
+		case f.phase == held:
+			add(name, errHeld)
 		}
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(reasons), folder.Compare) {
-		causes = append(causes, fmt.Errorf("%q: %w", name, reasons[name]))
-	}
+	slices.SortFunc(reasons, func(a, b error) int { return folder.Compare(a.Error(), b.Error()) })
+	causes = append(causes, reasons...)
 
 	const maxCauses = 8
 	if more := len(causes) - maxCauses; more > 0 {
 		causes = append(causes[:maxCauses], fmt.Errorf("and %d more", more))
 	}
-	switch {
-	case len(causes) > 0:
+	if len(causes) > 0 {
 		return fmt.Errorf("agent: %w (known files left: %d):\n%w", ErrIncomplete, left, errors.Join(causes...))
-	case d.ledgerWrites.Count > 0:
-		return fmt.Errorf("agent: all was delivered, but the next run will repeat %d unrecorded: %w", d.ledgerWrites.Count, d.ledgerWrites.Err)
 	}
 	return nil
 }

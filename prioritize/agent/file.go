@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"path"
 	"strings"
 	"time"
@@ -42,12 +43,15 @@ type file struct {
 	folder.Entry
 	phase            phase
 	traced           bool
+	repeat           bool // It is offered once more, before its deletion.
 	urgent, isMarker bool
 	firstSeen        uint32    // The number of the scan since which it has been undelivered.
 	heldAt           uint32    // The number of the scan at which a marker had settled.
 	lastSeen         uint32    // The number of the last scan that listed it.
 	index            int64     // In the stream; 0 until it has settled.
 	since            time.Time // When this version was first seen, or its removal last tried.
+	changed          time.Time // When it last changed, as far as is known.
+	confirmed        time.Time // When this run last delivered it.
 	copy             *payload  // Nil unless processing shrank it.
 	progress         *progress // Nil until this version's first upload, and after its last.
 	trouble          *trouble  // Nil unless something has gone wrong.
@@ -67,6 +71,18 @@ func (f *file) troubled() *trouble {
 		f.trouble = &trouble{}
 	}
 	return f.trouble
+}
+
+// heldUp returns what keeps a marker from going or an original from being removed, if that
+// is for a person to mend.
+func (f *file) heldUp() error {
+	if f.phase != held && f.phase != kept || f.trouble == nil {
+		return nil
+	}
+	if err := f.trouble.failures.Err; !errors.Is(err, folder.ErrOpen) && !errors.Is(err, folder.ErrChanged) {
+		return err
+	}
+	return nil
 }
 
 func (d *dispatcher) move(f *file, to phase) {

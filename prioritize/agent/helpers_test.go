@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -75,6 +76,9 @@ func newRig(tb testing.TB, content files) *rig {
 	r := &rig{TB: tb, dir: tb.TempDir(), state: tb.TempDir(), inbox: &inbox{}}
 	r.to = r.inbox
 	r.opts = agent.Options{Policy: prioritize.FIFO{}, Logger: slog.New(slog.NewTextHandler(&r.log, nil))}
+	if runtime.GOOS != "linux" { // It may be unable to tell of a writer.
+		r.opts.DeleteAfter = time.Nanosecond
+	}
 	r.write(content)
 	return r
 }

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net"
@@ -32,10 +33,14 @@ type loopback struct {
 var credentials = agent.HTTPOptions{User: "scope", Password: "secret", Tag: "tem"}
 
 func newLoopback(tb testing.TB, content files, adjust ...func(*gateway.Options)) *loopback {
+	return newLoopbackAt(tb, tb.TempDir(), content, adjust...)
+}
+
+func newLoopbackAt(tb testing.TB, store string, content files, adjust ...func(*gateway.Options)) *loopback {
 	if t, ok := tb.(*testing.T); ok {
 		t.Parallel()
 	}
-	l := &loopback{rig: newRig(tb, content), store: tb.TempDir()}
+	l := &loopback{rig: newRig(tb, content), store: store}
 	opts := &gateway.Options{User: "scope", Password: "secret", Tags: []string{"tem"}, MaxBytes: 2 << 20}
 	for _, f := range adjust {
 		f(opts)
@@ -78,13 +83,26 @@ func TestLoopbackOddFiles(t *testing.T) {
 	l.wantStored(content)
 }
 
-func TestLoopbackRawRepeatOfAProcessedFileIsHarmless(t *testing.T) {
-	l := newLoopback(t, files{"a": "1 "})
-	l.opts.Operator = trim
-	l.ok(l.once())
-	l.opts.Operator, l.state = nil, t.TempDir()
-	l.ok(l.once())
-	l.wantStored(files{"a": "1"})
+func TestLoopbackOriginalsFollowALossyRun(t *testing.T) {
+	for _, freshState := range []bool{true, false} {
+		t.Run(fmt.Sprint(freshState), func(t *testing.T) {
+			l := newLoopback(t, files{"a": "1 "})
+			l.opts.Operator = trim
+			l.ok(l.once())
+			l.ok(l.once())
+			equal(t, 1, l.Stats().Earlier)
+			if l.opts.Operator = nil; freshState {
+				l.state = t.TempDir()
+			}
+			l.ok(l.once())
+			l.wantStored(files{"a": "1 ", marked("a", "1"): "1"})
+		})
+	}
+}
+
+// marked returns the name of an earlier version.
+func marked(name, content string) string {
+	return fmt.Sprintf("%s~%.4x%s", strings.TrimSuffix(name, filepath.Ext(name)), sha256.Sum256([]byte(content)), filepath.Ext(name))
 }
 
 func TestLoopbackHalfWrittenFile(t *testing.T) {
@@ -116,7 +134,7 @@ func TestLoopbackFileDeletedWhileQueued(t *testing.T) {
 		_ = os.Remove(l.path("2"))
 		return false
 	}
-	l.ok(l.once())
+	l.wantError(l.once(), agent.ErrIncomplete, `"2": it vanished`)
 	l.wantStored(files{"1": "1", "3": "3"})
 	equal(l, 1, l.Stats().Vanished)
 }

@@ -2,8 +2,11 @@ package agent
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 )
@@ -40,12 +43,28 @@ func (d *dispatcher) releaseMarkers() bool {
 		}
 	}
 	markers = slices.DeleteFunc(markers, func(f *file) bool {
+		if cause := d.missingBelow(path.Dir(f.Name)); cause != nil {
+			f.troubled().failures.Add(cause, 0, 0)
+			f.heldAt = d.scans + 2 // A file that is renamed during a scan may show only in the next.
+		} else {
+			f.trouble = nil
+		}
 		scan, waits := oldest[path.Dir(f.Name)]
-		return waits && scan <= f.heldAt
+		return waits && scan <= f.heldAt || d.scans < f.heldAt
 	})
 	slices.SortFunc(markers, func(a, b *file) int { return folder.Compare(a.Name, b.Name) })
 	for _, f := range markers {
 		d.number(f)
 	}
 	return len(markers) > 0
+}
+
+// missingBelow returns an error that names a file in or below a folder which cannot be sent.
+func (d *dispatcher) missingBelow(dir string) error {
+	for _, name := range slices.AppendSeq(slices.Clip(d.unfinished), maps.Keys(d.lost)) {
+		if dir == "." || strings.HasPrefix(name, dir+"/") {
+			return fmt.Errorf("%w: %q is unfinished or has vanished", errHeld, name)
+		}
+	}
+	return nil
 }

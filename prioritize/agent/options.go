@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"regexp"
 	"slices"
 	"time"
@@ -34,24 +35,29 @@ type Options struct {
 	// Urgent holds patterns for files that go ahead of all others, in upload slots of their own.
 	Urgent []string
 	// Last holds patterns for markers, such as CopyComplete.txt. A marker waits until
-	// the files that came before it, in its folder and below, are delivered.
+	// the files that came before it, in its folder and below, are delivered. It need not be included.
 	Last []string
 	// Settle is how long a file must stay the same before it is taken. Zero means 2 s.
 	Settle time.Duration
 
 	// Delete deletes each original once its delivery is on record, if the uploader
 	// called [Upload.ConfirmOriginal] and the file still has that content. A file
-	// that an earlier run delivered is sent once more first.
+	// that an earlier run delivered, or this one over an hour ago, is offered once more first.
 	Delete bool
 	// MoveTo names a folder to move such originals to instead. Nothing there is replaced.
 	MoveTo string
+	// DeleteAfter is how long an original must stay unchanged before it is deleted or
+	// moved. Zero means no wait where the system can tell that no program is writing the
+	// file, and a day where it cannot, as on a network disk.
+	DeleteAfter time.Duration
 
-	// Verify makes Run begin by checking each delivery on record against the
-	// destination's bytes, and send again what is missing or damaged. A drain fails
-	// if the original of such a file is gone. It needs a [Verifier].
+	// Verify makes Run begin by checking that the destination holds the original of
+	// each version on record, and by reading each file in the folder again. It sends what
+	// is missing or damaged. A drain fails if it cannot. It needs a [Verifier], and a
+	// stream with deliveries.
 	Verify bool
-	// ManifestFile, if set, is written as Run ends, with the digest and the name of
-	// each file that the stream has delivered, in the form that sha256sum -c reads.
+	// ManifestFile, if set, is written as Run ends, with the digest and the path at the
+	// destination of each version that the stream has delivered, in the form that sha256sum -c reads.
 	ManifestFile string
 
 	// Operator shrinks files, as lossless.Operator and [Command] do. Nil means that
@@ -84,7 +90,7 @@ type Options struct {
 	Seed          uint64
 	MaxPassedOver int
 
-	// TraceFile, if set, gets a row for each processed file, for replay.Read. An
+	// TraceFile, if set, gets a row for each file, for replay.Read. An
 	// earlier run's trace is continued.
 	TraceFile string
 	// Logger is told of trouble at level Warn, of recovery at Info and of each
@@ -116,7 +122,7 @@ func (o Options) Validate() error {
 	_, badPattern := folder.NewPatterns(slices.Concat(o.Include, o.Exclude, o.Urgent, o.Last))
 	return cmp.Or(badQueue, badPattern,
 		within("Cores", o.Cores, maxSlots), within("Uploads", o.Uploads, maxSlots), within("SpoolBytes", o.SpoolBytes, 1<<60),
-		within("Settle", o.Settle, maxWait), within("Stall", o.Stall, maxWait),
+		within("DeleteAfter", o.DeleteAfter, math.MaxInt64), within("Settle", o.Settle, maxWait), within("Stall", o.Stall, maxWait),
 		within("Backoff", o.Backoff, maxWait), within("Patience", o.Patience, maxWait),
 	)
 }

@@ -192,3 +192,15 @@ func TestOperatorsReportIsHeeded(t *testing.T) {
 		equal(r, time.Hour, r.readTrace()[0].CPU.Truncate(time.Minute))
 	})
 }
+
+func TestTraceHasEveryFile(t *testing.T) {
+	simulated(t, numbered(10, 100), func(r *rig) {
+		r.opts.TraceFile = filepath.Join(r.TempDir(), "trace.csv")
+		r.opts.Operator = operator(func(ctx context.Context, dst io.Writer, src io.Reader) error {
+			time.Sleep(time.Minute)
+			return trim(ctx, dst, src)
+		})
+		r.ok(r.once())
+		equal(r, [2]int{1, 10}, [2]int{r.Stats().Shrunk, len(r.readTrace())})
+	})
+}

@@ -2,6 +2,8 @@ package agent
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 // reconcile brings the files up to date with a scan.
 func (d *dispatcher) reconcile(l *folder.Listing) {
 	d.scans++
+	d.unfinished, d.stuck = slices.DeleteFunc(slices.Clone(l.Transient), func(name string) bool { return !folder.IsUnfinished(name) }), nil
 	// While the link fails, files take turns to try it, lest a few bad ones pass for an outage.
 	othersFirst := d.link.Count > 0 && d.count[queued] > 0
 	var settled []*file
@@ -20,10 +23,14 @@ func (d *dispatcher) reconcile(l *folder.Listing) {
 		f := d.files[e.Name]
 		if f == nil {
 			if f = d.admit(e, l.End); f == nil {
+				d.unfinished = append(d.unfinished, e.Name)
 				continue
 			}
 		}
 		f.lastSeen = d.scans
+		if err := f.heldUp(); err != nil && d.stuck == nil && f.trouble.failures.Lasted(d.opts.Patience) {
+			d.stuck = fmt.Errorf("%q: %w", f.Name, err)
+		}
 		switch {
 		case f.phase.isWorkedOn() || f.phase == abandoned:
 		case (f.phase == kept || f.phase == gone) && !l.Start.After(f.since):
@@ -48,6 +55,7 @@ func (d *dispatcher) reconcile(l *folder.Listing) {
 		}
 	}
 	d.forgetMissing(l)
+	d.findLost()
 	d.noteSkipped(l)
 	d.noteUnreadable(l)
 	d.releaseMarkers()
@@ -62,13 +70,12 @@ func (d *dispatcher) lastDeliveryOf(f *file) (ledger.Delivery, bool) {
 	return last, found
 }
 
-// standingDelivery returns a delivery that may spare a file its upload. None that
-// would get it deleted does: the destination may have lost its copy since, and
-// this one may be the backup that was restored to make up for that.
+// standingDelivery returns a delivery that may spare a file its upload. An operator's
+// output does so only for as long as that operator is asked for.
 func (d *dispatcher) standingDelivery(f *file) (ledger.Delivery, bool) {
 	last, found := d.lastDeliveryOf(f)
-	_, isAmiss := d.findings[f.Name]
-	return last, found && !isAmiss && (!d.opts.Delete || !last.Exact)
+	isAmiss := slices.ContainsFunc(d.findings[f.Name], func(f finding) bool { return !f.Earlier && !errors.Is(f.cause, ErrArchived) })
+	return last, found && !isAmiss && (last.Operator == "" || last.Operator == d.operatorType())
 }
 
 // admit starts to track a file. It returns nil for one that is left to the next run.
@@ -77,10 +84,10 @@ func (d *dispatcher) admit(e folder.Entry, now time.Time) *file {
 	if d.isDraining() && len(d.unreadable) == 0 && e.Modified().After(d.drainStart) {
 		return nil
 	}
-	f := &file{Entry: e, phase: settling, since: now, firstSeen: d.scans, urgent: d.urgent.Match(e.Name), isMarker: d.last.Match(e.Name)}
+	f := &file{Entry: e, phase: settling, since: now, changed: e.LastChange(now), firstSeen: d.scans, urgent: d.urgent.Match(e.Name), isMarker: d.folder.Wanted.Match(e.Name)}
 	d.files[e.Name] = f
 	d.tally(f, +1)
-	if last, found := d.standingDelivery(f); found && last.IsUntouched(f.Stamp) {
+	if last, found := d.standingDelivery(f); found && last.IsUntouched(f.Stamp) && !d.opts.Verify {
 		d.totals.Earlier++
 		d.afterDelivery(f, last.Exact)
 	} else {
@@ -104,7 +111,8 @@ func (d *dispatcher) unsettle(f *file) {
 	d.abandonUpload(f)
 	d.withdraw(f)
 	d.move(f, settling)
-	f.since, f.progress = time.Now(), nil
+	f.since, f.changed, f.confirmed = time.Now(), time.Now(), time.Time{}
+	f.progress, f.repeat = nil, false
 	t := f.troubled()
 	*t = trouble{changingSince: cmp.Or(t.changingSince, f.since), warnedOfChanges: t.warnedOfChanges}
 	switch lasted := f.since.Sub(t.changingSince); {
@@ -122,7 +130,7 @@ func (d *dispatcher) unsettle(f *file) {
 // as when a cleaning job links it elsewhere before deleting it.
 func (d *dispatcher) wasOnlyTouched(f *file) bool {
 	last, found := d.lastDeliveryOf(f)
-	return f.phase == settling && found && last.Size == f.Size && last.Modified().Equal(f.Modified())
+	return (f.phase == settling || f.repeat) && found && last.Size == f.Size && last.Modified().Equal(f.Modified())
 }
 
 func (d *dispatcher) forgetMissing(l *folder.Listing) {
@@ -140,11 +148,32 @@ func (d *dispatcher) forgetMissing(l *folder.Listing) {
 		if f.phase < delivered && !d.wasOnlyTouched(f) {
 			d.totals.Vanished++
 			d.opts.Logger.Warn("a file vanished before it was delivered", "file", name)
+			if f.index != 0 || l.Start.Sub(f.changed) >= d.settleTime(f) {
+				d.lost[name] = f
+			}
 		}
 		d.abandonUpload(f)
 		d.withdraw(f)
 		d.tally(f, -1)
 		delete(d.files, name)
+	}
+}
+
+// findLost forgets the lost files that are back, or were only renamed.
+func (d *dispatcher) findLost() {
+	if len(d.lost) == 0 {
+		return
+	}
+	byStamp := map[folder.Stamp]*file{}
+	for _, f := range d.lost {
+		byStamp[f.Renamed()] = f
+	}
+	for name, f := range d.files {
+		delete(d.lost, name)
+		if old := byStamp[f.Renamed()]; old != nil {
+			f.firstSeen = min(f.firstSeen, old.firstSeen) // A marker that waited for it still does.
+			delete(d.lost, old.Name)
+		}
 	}
 }
 

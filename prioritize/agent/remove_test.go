@@ -149,6 +149,11 @@ func TestAFailedMoveIsTriedAgain(t *testing.T) {
 		time.Sleep(10200 * time.Millisecond)
 		equal(r, 1, r.Stats().Kept)
 		r.wantLogged("keeping an original", 1)
+		time.Sleep(30 * time.Second)
+		r.wantError(r.Health(), nil, `"run/a": moving it`)
+		r.wantError(r.finish(), nil, `"run/a": moving it`)
+		r.start()
+		time.Sleep(1200 * time.Millisecond)
 		r.ok(os.Remove(blocker))
 		r.ok(r.finish())
 		equal(r, files{"run/a": "1"}, readTree(r, r.opts.MoveTo))
@@ -304,4 +309,24 @@ func crashAndResume(t *testing.T, move bool, replaceAt, killAt int) (steps []str
 		}
 	}
 	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+func TestDeleteAfterHoldsForAnyFile(t *testing.T) {
+	simulated(t, files{"a": "1"}, func(r *rig) {
+		r.opts.Delete, r.opts.DeleteAfter = true, time.Minute
+		r.start()
+		time.Sleep(59 * time.Second)
+		equal(r, 1, r.Stats().Kept)
+		time.Sleep(2 * time.Second)
+		equal(r, files{}, readTree(r, r.dir))
+		r.wantSent("a=1")
+	})
+}
+
+func TestLoopbackOfferingAFileAgainSendsNoBytes(t *testing.T) {
+	l := newLoopback(t, files{"a": "1"})
+	l.ok(l.once())
+	l.opts.Delete = true
+	l.ok(l.once())
+	equal(t, [2]int{1, 0}, [2]int{l.Stats().Removed, int(l.Stats().SentBytes)})
 }

@@ -29,8 +29,8 @@ type Stats struct {
 	Removed int // Originals deleted or moved.
 	Kept    int // Delivered originals that were to be deleted or moved, and are still there.
 
-	// What [Options.Verify] found. Unproven files could not be checked, as when only
-	// an operator's output was stored. All but the verified are sent again.
+	// What [Options.Verify] found. Each version counts. Unproven ones could not be checked,
+	// as when only an operator's output was stored, or the copy is archived.
 	Verified, Missing, Damaged, Unproven int
 
 	ProcessFailed int // Times that the operator failed, panicked or wrote nothing.
@@ -104,8 +104,8 @@ func (ts *transfers) add(t *transfer) (remove func()) {
 }
 
 // Health returns nil, or what needs a person's attention: for [Options.Patience], files
-// have waited while nothing new arrived, or uploads or a folder have kept failing; a
-// scan hangs for ten times as long; or the record cannot be written.
+// have waited while nothing new arrived, uploads, a folder or a removal have kept failing, or a
+// marker has waited for a file that cannot be sent; a scan hangs for ten times as long; or the record cannot be written.
 func (a *Agent) Health() error {
 	if start := a.scanStart.Load(); start != nil && time.Since(*start) > 10*a.opts.Patience {
 		return fmt.Errorf("a scan of %s has taken %v so far", a.folder.Path, time.Since(*start).Round(time.Second))
@@ -137,10 +137,10 @@ func (d *dispatcher) lastingTrouble() error {
 	if s := d.longestUnreadable; s != nil && s.Lasted(d.opts.Patience) {
 		causes = append(causes, s.Err)
 	}
-	if d.ledgerFails {
-		causes = append(causes, fmt.Errorf("cannot record deliveries: %w", d.ledgerWrites.Err))
+	if err := d.ledger.Err(); err != nil {
+		causes = append(causes, fmt.Errorf("cannot record deliveries: %w", err))
 	}
-	return errors.Join(causes...)
+	return errors.Join(append(causes, d.stuck)...)
 }
 
 func (d *dispatcher) undelivered() int { return sum(d.count[:delivered]) }

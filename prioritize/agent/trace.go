@@ -46,11 +46,7 @@ func (t *trace) resume() error {
 	if _, err := io.ReadFull(t.file, text); err != nil {
 		return err
 	}
-	var header bytes.Buffer
-	if err := replay.NewWriter(&header).Write(); err != nil {
-		return err
-	}
-	if !bytes.HasPrefix(text, bytes.TrimSpace(header.Bytes())) { // Later versions add columns.
+	if !bytes.HasPrefix(text, []byte("index,arrival_s,raw_bytes,processed_bytes,cpu_s,trace_version")) { // Later versions add columns.
 		return errors.New("it is not a trace as an agent leaves it; name a new file")
 	}
 	text = text[:bytes.LastIndexByte(text, '\n')+1] // A crash may have torn the last row.
@@ -78,14 +74,18 @@ func (t *trace) close() error {
 	return t.file.Close()
 }
 
-func (d *dispatcher) addToTrace(f *file, o prioritize.Outcome) {
+// addToTrace writes a file's row, once. The outcome is nil if it went unprocessed.
+func (d *dispatcher) addToTrace(f *file, o *prioritize.Outcome) {
 	t := d.trace
 	if t == nil || t.writer == nil || f.traced {
 		return
 	}
 	f.traced = true
-	arrival := t.lastArrival + f.since.Sub(d.started)
-	if err := t.writer.Write(replay.Record{Index: f.index, Arrival: arrival, RawSize: f.Size, ProcessedSize: o.Size, CPU: o.CPU, Kind: f.kind()}); err != nil {
+	r := replay.Record{Index: f.index, Arrival: t.lastArrival + f.since.Sub(d.started), RawSize: f.Size, ProcessedSize: f.Size, Kind: f.kind(), Estimated: o == nil}
+	if o != nil {
+		r.ProcessedSize, r.CPU = o.Size, o.CPU
+	}
+	if err := t.writer.Write(r); err != nil {
 		d.opts.Logger.Warn("the trace ends here", "error", err)
 		t.writer = nil
 	}

@@ -20,6 +20,9 @@ var (
 	ErrMissing = errors.New("missing at the destination")
 	// ErrDamaged is wrapped by a [Verifier] whose destination holds other bytes for a file.
 	ErrDamaged = errors.New("damaged at the destination")
+	// ErrArchived is wrapped by a [Verifier] whose destination has a file, but cannot
+	// read it until it is brought back from an archive. It is not sent again.
+	ErrArchived = errors.New("archived at the destination, and cannot be read")
 )
 
 // Uploader delivers files. It is called from several goroutines.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,38 +10,46 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/ledger"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
-	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
-var errUnproven = errors.New("not found, but the destination never confirmed that it holds the original")
+var errUnproven = errors.New("the original is not found, and the destination never confirmed it")
 
 // A finding is a delivery on record that the destination does not bear out.
 type finding struct {
-	digest wire.Digest
-	cause  error
+	ledger.Delivery
+	path  string // As in the manifest.
+	cause error
+}
+
+// explain says why a finding is left at the end of a drain.
+func (f finding) explain(hasFile bool) error {
+	if errors.Is(f.cause, ErrArchived) || hasFile && !f.Earlier {
+		return f.cause
+	}
+	return fmt.Errorf("%w, and the folder no longer has it to send again", f.cause)
 }
 
 // needsRepair is true of a file that is damaged, or that the destination could not read.
 func (f finding) needsRepair() bool {
-	return f.cause != nil && !errors.Is(f.cause, ErrMissing) && !errors.Is(f.cause, errUnproven)
+	return !errors.Is(f.cause, ErrMissing) && !errors.Is(f.cause, errUnproven) && !errors.Is(f.cause, ErrArchived)
 }
 
 // verifyAll checks every delivery on record. It runs on a goroutine of its own.
 func (d *dispatcher) verifyAll(ctx context.Context) {
-	deliveries, err := d.ledger.All()
+	deliveries, paths, err := d.versions(ctx)
 	checks, failed := errgroup.WithContext(ctx)
 	checks.SetLimit(reviewSlots)
 	var answers atomic.Int64
-	for _, delivery := range deliveries {
+	for i, delivery := range deliveries {
 		if failed.Err() != nil {
 			break
 		}
 		checks.Go(func() error {
 			before := answers.Load()
-			found, err := d.verify(failed, delivery)
+			found := finding{Delivery: delivery, path: paths[i]}
+			err := d.verify(failed, &found)
 			switch {
 			case err == nil:
 				answers.Add(1)
@@ -49,7 +58,7 @@ func (d *dispatcher) verifyAll(ctx context.Context) {
 			default:
 				return fmt.Errorf("cannot verify %q: %w", delivery.Name, err)
 			}
-			d.reports <- func() { d.verified(delivery.Name, found) }
+			d.reports <- func() { d.verified(found) }
 			return nil
 		})
 	}
@@ -58,52 +67,42 @@ func (d *dispatcher) verifyAll(ctx context.Context) {
 	}
 }
 
-// verify returns a finding with no cause for a sound file, and an error if the
+// verify gives a finding its cause, unless the file is sound. It returns an error if the
 // destination gives no answer for the length of the agent's patience.
-func (a *Agent) verify(ctx context.Context, delivery ledger.Delivery) (finding, error) {
-	digest := a.digestOf(ctx, delivery)
-	if digest.IsZero() {
-		return finding{digest, errUnproven}, nil
+func (a *Agent) verify(ctx context.Context, f *finding) error {
+	if f.SHA256.IsZero() {
+		f.cause = errUnproven
+		return nil
 	}
 	nothing := strings.NewReader("")
 	u := Upload{
-		Stream: a.Stream(), Name: delivery.Name, Time: delivery.Modified(),
-		Content: nothing, Original: nothing, OriginalSize: delivery.Size, OriginalSHA256: digest,
+		Stream: a.Stream(), Name: f.Name, Time: f.Modified(),
+		Content: nothing, Original: nothing, OriginalSize: f.Size, OriginalSHA256: f.SHA256,
 	}
-	try := attempt{Entry: delivery.Entry, progress: &progress{}, isCheck: true, stall: a.opts.Stall}
+	try := attempt{Entry: f.Entry, progress: &progress{}, isCheck: true, stall: a.opts.Stall}
 	for failures := (retry.Failures{}); ; {
-		_, err := a.send(ctx, try, u, a.uploader.(Verifier).Verify)
+		r, err := a.send(ctx, try, u, a.uploader.(Verifier).Verify)
 		switch {
-		case errors.Is(err, ErrMissing) && !delivery.Exact: // It may be there as an operator's output.
-			return finding{digest, errUnproven}, nil
-		case err == nil, errors.Is(err, ErrMissing), errors.Is(err, ErrDamaged), errors.Is(err, ErrRefused):
-			return finding{digest, err}, nil
+		case err == nil:
+			if r.stored != "" && r.stored != cmp.Or(f.Stored, f.Name) {
+				f.Stored = r.stored
+				a.ledger.Record(f.Delivery)
+			}
+		case errors.Is(err, ErrMissing) && !f.Exact: // It may be there as an operator's output.
+			f.cause = errUnproven
+		case errors.Is(err, ErrMissing), errors.Is(err, ErrDamaged), errors.Is(err, ErrArchived), errors.Is(err, ErrRefused):
+			f.cause = err
 		case errors.Is(err, ErrDenied), !failures.Wait(ctx, err, a.opts.Backoff, a.opts.Patience):
-			return finding{digest: digest}, err
+			return err
+		default:
+			continue
 		}
+		return nil
 	}
-}
-
-// digestOf reads the original for a record of version 1, which has no digest. It
-// returns zero if that is no longer there.
-func (a *Agent) digestOf(ctx context.Context, delivery ledger.Delivery) wire.Digest {
-	if recorded := wire.Digest(delivery.SHA256); !recorded.IsZero() {
-		return recorded
-	}
-	original, err := a.folder.Open(delivery.Entry)
-	if err != nil {
-		return wire.Digest{}
-	}
-	defer original.Close()
-	digest, err := folder.Digest(ctx, original, original.Size)
-	if err != nil {
-		return wire.Digest{}
-	}
-	return digest
 }
 
 // verified takes the result of verify.
-func (d *dispatcher) verified(name string, found finding) {
+func (d *dispatcher) verified(found finding) {
 	switch {
 	case found.cause == nil:
 		d.totals.Verified++
@@ -115,6 +114,6 @@ func (d *dispatcher) verified(name string, found finding) {
 	default:
 		d.totals.Unproven++
 	}
-	d.findings[name] = found
-	d.opts.Logger.Warn("a delivered file fails its check", "file", name, "cause", found.cause)
+	d.findings[found.Name] = append(d.findings[found.Name], found)
+	d.opts.Logger.Warn("a delivered file fails its check", "file", found.path, "cause", found.cause)
 }

@@ -1,14 +1,18 @@
 package agent_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
+	"github.com/edgesched/edgesched/prioritize/gateway"
 	"github.com/edgesched/edgesched/prioritize/lossless"
 )
 
@@ -63,4 +67,75 @@ func TestManifestIsReadBySha256sum(t *testing.T) {
 		_, err = agent.New(r.dir, r.state, r.to, &agent.Options{ManifestFile: r.path("later")})
 		r.wantError(err, nil, "is not a manifest")
 	})
+}
+
+// wantManifest checks that the manifest lists just what is in the store, under the same names.
+func (l *loopback) wantManifest() {
+	l.Helper()
+	var want []string
+	for name, text := range readTree(l.rig, filepath.Join(l.store, "s")) {
+		want = append(want, fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(text)), name))
+	}
+	text, err := os.ReadFile(l.opts.ManifestFile)
+	l.ok(err)
+	equal(l, slices.Sorted(slices.Values(want)), slices.Sorted(strings.Lines(string(text))))
+}
+
+func TestLoopbackProofsCoverEveryVersion(t *testing.T) {
+	l := newLoopback(t, files{"run": "file", "nul.tif": "unsafe"}, roomy)
+	l.opts.Delete, l.opts.ManifestFile = true, filepath.Join(t.TempDir(), "SHA256SUMS")
+	large := noise(3 << 20)
+	for _, text := range []string{"A", "B", "A", "C", large} {
+		l.write(files{"Image001.tif": text})
+		l.ok(l.once())
+		l.wantManifest()
+		equal(t, true, readTree(l.rig, l.store)["s/Image001.tif"] == text)
+	}
+	l.write(files{"run/img.tif": large, "nul.tif": "again"})
+	l.ok(l.once())
+	l.wantManifest()
+
+	l.opts.Verify = true
+	l.ok(l.once())
+	l.wantManifest()
+	equal(t, 8, l.Stats().Verified)
+	for _, text := range []string{"A", "B"} {
+		l.ok(os.Remove(filepath.Join(l.store, "s", marked("Image001.tif", text))))
+	}
+	l.wantError(l.once(), agent.ErrIncomplete, marked("Image001.tif", "A"), marked("Image001.tif", "B"))
+	equal(t, [2]int{6, 2}, [2]int{l.Stats().Verified, l.Stats().Missing})
+}
+
+func TestLoopbackNothingOnRecordIsNoProof(t *testing.T) {
+	l := newLoopback(t, files{"a": "1"})
+	l.opts.ManifestFile = filepath.Join(t.TempDir(), "SHA256SUMS")
+	l.ok(l.once())
+	for stream, state := range map[string]string{"misspelt": l.state, "s": t.TempDir(), "": t.TempDir()} {
+		_, err := agent.New(l.dir, state, l.to, &agent.Options{Stream: stream, Verify: true, ManifestFile: l.opts.ManifestFile})
+		l.wantError(err, nil, "no deliveries")
+	}
+	l.opts.Stream = ""
+	l.ok(l.once())
+	equal(t, "s", l.Stream())
+
+	l.dir, l.state = t.TempDir(), t.TempDir()
+	l.ok(l.once())
+	l.wantManifest()
+}
+
+func TestLoopbackVerifySendsTheOriginalOfALossyCopy(t *testing.T) {
+	l := newLoopback(t, files{"a": "1 "})
+	l.opts.Operator = trim
+	l.ok(l.once())
+	l.opts.Verify = true
+	l.ok(l.once())
+	equal(t, [2]int{0, 1}, [2]int{l.Stats().Verified, l.Stats().Unproven})
+	l.wantStored(files{"a": "1 ", marked("a", "1"): "1"})
+}
+
+func TestLoopbackAGatewayThatKeepsNoOriginalFailsVerify(t *testing.T) {
+	l := newLoopback(t, files{"a": "1 "}, func(o *gateway.Options) { o.Operator = trim })
+	l.ok(l.once())
+	l.opts.Verify = true
+	l.wantError(l.once(), agent.ErrIncomplete, `"a": `, "never confirmed")
 }

@@ -18,13 +18,13 @@ var errUnreadable = errors.New("cannot read the file")
 // An attempt is what an upload's goroutine is told.
 type attempt struct {
 	folder.Entry
-	copy           *payload
-	progress       *progress
-	ask            bool // Whether the destination restores.
-	urgent, repair bool
-	isCheck        bool // Of an earlier delivery, and no upload.
-	stall          time.Duration
-	started        time.Time
+	copy                   *payload
+	progress               *progress
+	ask                    bool // Whether the destination restores.
+	urgent, repair, repeat bool
+	isCheck                bool // Of an earlier delivery, and no upload.
+	stall                  time.Duration
+	started                time.Time
 }
 
 // A receipt describes a delivery.
@@ -34,7 +34,6 @@ type receipt struct {
 	digest           wire.Digest // The original's.
 	stored           string
 	processed, exact bool
-	unrecorded       error
 }
 
 // deliver uploads a file and records that. It runs on a goroutine of its own.
@@ -46,7 +45,7 @@ func (a *Agent) deliver(ctx context.Context, try attempt) (receipt, error) {
 	defer original.Close()
 
 	u := Upload{
-		Stream: a.Stream(), Name: try.Name, Time: try.Modified(), Repair: try.repair,
+		Stream: a.Stream(), Name: try.Name, Time: try.Modified(), Repair: try.repair, repeat: try.repeat,
 		Content: original, Size: try.Size, Original: original, OriginalSize: try.Size,
 	}
 	if file := a.openCopy(ctx, try); file != nil {
@@ -67,9 +66,17 @@ func (a *Agent) deliver(ctx context.Context, try attempt) (receipt, error) {
 		return receipt{}, err
 	}
 	r.size, r.digest, r.processed = u.Size, u.OriginalSHA256, u.Processed
-	r.unrecorded = a.ledger.Record(ledger.Delivery{Entry: try.Entry, SHA256: u.OriginalSHA256, Exact: r.exact})
+	delivery := ledger.Delivery{Entry: try.Entry, SHA256: u.OriginalSHA256, Exact: r.exact}
+	if r.exact && r.stored != try.Name {
+		delivery.Stored = r.stored
+	} else if !r.exact && u.Processed {
+		delivery.Operator = a.operatorType()
+	}
+	a.ledger.Record(delivery)
 	return r, nil
 }
+
+func (a *Agent) operatorType() string { return fmt.Sprintf("%T", a.opts.Operator) }
 
 // openCopy returns the processed copy, or nil if there is no intact one.
 func (a *Agent) openCopy(ctx context.Context, try attempt) *os.File {

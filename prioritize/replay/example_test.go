@@ -49,7 +49,7 @@ Index;Arrival s;Raw bytes;Processed bytes;CPU s;Note
 		log.Fatal(err)
 	}
 	// Output:
-	// index,arrival_s,raw_bytes,processed_bytes,cpu_s,trace_version
-	// 0,0,470000,310000,0.41,1
-	// 1,0.05,480250,479900,0.3,1
+	// index,arrival_s,raw_bytes,processed_bytes,cpu_s,trace_version,kind,measured
+	// 0,0,470000,310000,0.41,3,,1
+	// 1,0.05,480250,479900,0.3,3,,1
 }

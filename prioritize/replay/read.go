@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/edgesched/edgesched/internal/sheet"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
+	"github.com/edgesched/edgesched/spline"
 )
 
 // Positions in columns.
@@ -21,11 +23,12 @@ const (
 	cpuColumn
 	versionColumn
 	kindColumn
+	measuredColumn
 )
 
 // Read reads a trace from CSV with the columns index, arrival_s, raw_bytes,
-// processed_bytes and cpu_s, in any order and letter case. The columns kind and
-// trace_version, which must be 1 or 2, are optional. Others are ignored.
+// processed_bytes and cpu_s, in any order and letter case. The columns kind, measured
+// (0 for [Record.Estimated], or 1) and trace_version, which must be 1 to 3, are optional. Others are ignored.
 //
 // It takes files as spreadsheets save them: with a byte order mark, with
 // semicolons or tabs, a decimal comma, empty rows or a title above the header.
@@ -68,7 +71,31 @@ func read(r io.Reader) (Trace, error) {
 		trace, lineOf[record.Index] = append(trace, record), row.Line()
 		return nil
 	})
+	trace.estimate()
 	return trace, err
+}
+
+// estimate gives each estimated message the share that is left and the CPU time for each
+// byte, on straight lines between the measured messages of its kind.
+func (t Trace) estimate() {
+	type curves struct{ left, cpu spline.Spline }
+	kinds := map[string]*curves{}
+	for _, r := range t {
+		if r.Estimated {
+			kinds[r.Kind] = &curves{}
+		}
+	}
+	for _, r := range t {
+		if k, size := kinds[r.Kind], float64(r.RawSize); k != nil && !r.Estimated && size > 0 {
+			_ = k.left.Set(float64(r.Index), min(float64(r.ProcessedSize)/size, 1)) // Valid records give finite knots.
+			_ = k.cpu.Set(float64(r.Index), r.CPU.Seconds()/size)
+		}
+	}
+	for i, r := range t {
+		if k, x, size := kinds[r.Kind], float64(r.Index), float64(r.RawSize); r.Estimated && k.left.Len() > 0 {
+			t[i].ProcessedSize, t[i].CPU = int64(math.Round(size*k.left.At(x))), toDuration(min(size*k.cpu.At(x), maxTime.Seconds()))
+		}
+	}
 }
 
 func parseRecord(row *sheet.Row) (Record, error) {
@@ -93,6 +120,12 @@ func parseRecord(row *sheet.Row) (Record, error) {
 	r.CPU, errs[cpuColumn] = row.Seconds(columns[cpuColumn])
 	if err := cmp.Or(errs[:]...); err != nil {
 		return Record{}, err
+	}
+	if name := columns[measuredColumn]; row.Has(name) {
+		measured, err := row.Whole(name)
+		if r.Estimated = measured == 0; err != nil || measured < 0 || measured > 1 {
+			return Record{}, cmp.Or(err, fmt.Errorf("%s is %d; want 0 or 1", name, measured))
+		}
 	}
 	// A copy, so that the kind does not keep its whole line alive.
 	r.Kind = strings.Clone(plainKind(strings.TrimPrefix(row.Text(columns[kindColumn]), textMark)))

@@ -94,7 +94,8 @@ var badFiles = map[string]string{
 	`line 3: cpu_s: "0,5" does not fit the decimal po`:  semicolons + "0;0;0;0;0.5\n1;0;0;0;0,5\n",
 	`whether "1.250" has a decimal or a thousands`:      semicolons + "0;0;0;0;1.250\n",
 	`whether "1,250" has a decimal or a thousands`:      semicolons + "0;0;0;0;1,250\n",
-	"is 3, but this release reads only versions 1 to 2": "trace_version," + header + "3,new,0,0,0,0\n",
+	"is 4, but this release reads only versions 1 to 3": "trace_version," + header + "4,new,0,0,0,0\n",
+	"line 2: measured is 2":                             "measured," + header + "2,0,0,0,0,0\n",
 }
 
 func TestReadNamesThePlaceAndTheCause(t *testing.T) {
@@ -122,7 +123,7 @@ func TestReadHasLimits(t *testing.T) {
 	wantError(t, err, "larger than 256 MiB")
 }
 
-func TestVersion1StillOpensAndIsWhatIsWritten(t *testing.T) {
+func TestVersion1Opens(t *testing.T) {
 	sample, err := os.ReadFile("testdata/v1.csv")
 	must(t, err)
 	want := replay.Trace{
@@ -136,14 +137,9 @@ func TestVersion1StillOpensAndIsWhatIsWritten(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	var written strings.Builder
-	must(t, replay.NewWriter(&written).Write(want...))
-	if diff := cmp.Diff(strings.ReplaceAll(string(sample), "\r", ""), written.String()); diff != "" {
-		t.Error(diff)
-	}
 }
 
-func TestVersion2OpensAndIsWrittenForKinds(t *testing.T) {
+func TestVersion2Opens(t *testing.T) {
 	sample, err := os.ReadFile("testdata/v2.csv")
 	must(t, err)
 	var want replay.Trace
@@ -154,7 +150,22 @@ func TestVersion2OpensAndIsWrittenForKinds(t *testing.T) {
 	must(t, err)
 	var written strings.Builder
 	must(t, replay.NewWriter(&written).Write(want...))
-	if diff := cmp.Diff(want, got) + cmp.Diff(strings.ReplaceAll(string(sample), "\r", ""), written.String()); diff != "" {
+	if diff := cmp.Diff(want, got); diff != "" || !strings.Contains(written.String(), ",'=1+1,") {
+		t.Error(diff, &written)
+	}
+}
+
+func TestUnprocessedMessagesAreEstimatedFromTheirKind(t *testing.T) {
+	sample, err := os.Open("testdata/v3.csv")
+	must(t, err)
+	got, err := replay.Read(sample)
+	must(t, errors.Join(err, sample.Close()))
+	if diff := cmp.Diff(replay.Trace{
+		{Index: 0, RawSize: 1000, ProcessedSize: 200, CPU: 100 * ms, Kind: "tif"},
+		{Index: 1, RawSize: 2000, ProcessedSize: 600, CPU: 300 * ms, Kind: "tif", Estimated: true},
+		{Index: 2, RawSize: 1000, ProcessedSize: 400, CPU: 200 * ms, Kind: "tif"},
+		{Index: 3, RawSize: 500, ProcessedSize: 500, Kind: "png", Estimated: true},
+	}, got); diff != "" {
 		t.Error(diff)
 	}
 }

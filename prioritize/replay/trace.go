@@ -24,6 +24,9 @@ type Record struct {
 	ProcessedSize int64 // In bytes. It may exceed RawSize.
 	CPU           time.Duration
 	Kind          string // As in [prioritize.Message].
+	// Estimated reports that the message went unprocessed, so that its ProcessedSize and
+	// CPU were not measured. [Read] takes them from the measured neighbors of its kind.
+	Estimated bool
 }
 
 // Ratio returns the bytes saved per CPU second, as [prioritize.Message.Ratio] does.

@@ -54,3 +54,30 @@ func Escape(text string, unsafe func(at int, r rune) bool) string {
 	}
 	return safe.String()
 }
+
+// A Version is a file's path, and the hex digest of one content that it has had.
+type Version struct{ Name, SHA256 string }
+
+// Assign returns a path of its own for each version. Of those with one name, the first
+// gets it, unless a folder has it. The others lie beside it.
+func Assign(versions []Version) []string {
+	taken, paths := map[string]bool{}, make([]string, len(versions))
+	for _, v := range versions {
+		for dir := path.Dir(v.Name); !taken[dir]; dir = path.Dir(dir) {
+			taken[dir] = true
+		}
+	}
+	for i, v := range versions {
+		if !taken[v.Name] {
+			paths[i], taken[v.Name] = v.Name, true
+		}
+	}
+	for i, v := range versions {
+		for n := 1; paths[i] == ""; n++ {
+			if name := Beside(v.Name, v.SHA256[:MarkDigits], n); !taken[name] {
+				paths[i], taken[name] = name, true
+			}
+		}
+	}
+	return paths
+}

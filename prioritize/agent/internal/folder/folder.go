@@ -3,6 +3,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type Folder struct {
 	Path string // Absolute.
 	// Unwanted are the files and subfolders to leave out, whatever is included.
 	Unwanted Patterns
+	// Wanted are the files to list, even if they are not included.
+	Wanted   Patterns
 	include  Patterns
 	excluded []string     // Absolute, and free of links.
 	removing sync.RWMutex // Read-held while a file is aside.
@@ -53,21 +56,25 @@ func New(dir string, include []string) (*Folder, error) {
 	return &Folder{Path: dir, include: p}, err
 }
 
-// Exclude leaves out an existing file or subfolder, by whatever path it is met,
-// and any that later takes its place.
+// Exclude leaves out the file or subfolder at a path, now or later, by whatever path it is met.
 func (f *Folder) Exclude(name string) error {
 	name, err := filepath.Abs(name)
 	if err != nil {
 		return err
 	}
-	if name, err = filepath.EvalSymlinks(name); err != nil {
-		return err
-	}
+	name = withoutLinks(name)
 	if root, err := os.Stat(f.Path); err == nil && isAt(root, name) {
 		return fmt.Errorf("%s is the watched folder itself; choose another place, which may be a subfolder", name)
 	}
 	f.excluded = append(f.excluded, name)
 	return nil
+}
+
+func withoutLinks(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil || name == filepath.Dir(name) {
+		return cmp.Or(resolved, name)
+	}
+	return filepath.Join(withoutLinks(filepath.Dir(name)), filepath.Base(name))
 }
 
 // Listing is the result of one scan.
@@ -117,7 +124,11 @@ func (f *Folder) Scan(ctx context.Context) *Listing {
 func (f *Folder) scan(ctx context.Context, l *Listing, dir string, inTransient bool) {
 	bases, err := f.namesIn(dir)
 	if slices.ContainsFunc(bases, isAside) {
-		f.recoverIn(l, dir, bases)
+		for _, base := range slices.DeleteFunc(bases, func(base string) bool { return !isAside(base) }) {
+			if err := f.recoverAside(path.Join(dir, base)); err != nil {
+				l.Unreadable[path.Join(dir, base)] = err
+			}
+		}
 		bases, err = f.namesIn(dir)
 	}
 	if err != nil && (dir == "." || !errors.Is(err, fs.ErrNotExist)) {
@@ -146,30 +157,18 @@ func (f *Folder) scan(ctx context.Context, l *Listing, dir string, inTransient b
 		case err == nil && f.excludes(info):
 		case f.Unwanted.match(name, err == nil && info.IsDir()):
 			l.Unmatched++
-		case transient && !f.include.askFor(name, err == nil && info.IsDir()):
+		case transient && !slices.Concat(f.include, f.Wanted).askFor(name, err == nil && info.IsDir()):
 			l.Transient = append(l.Transient, name)
 		case err != nil:
 			l.Unreadable[name] = err
 		case info.IsDir():
 			f.scan(ctx, l, name, transient)
-		case len(f.include) > 0 && !f.include.Match(name):
+		case len(f.include) > 0 && !f.include.Match(name) && !f.Wanted.Match(name):
 			l.Unmatched++
 		case info.Mode().IsRegular():
 			l.Files = append(l.Files, Entry{name, stampOf(info)})
 		default:
 			l.Special = append(l.Special, name)
-		}
-	}
-}
-
-func (f *Folder) recoverIn(l *Listing, dir string, bases []string) {
-	for _, base := range bases {
-		if !isAside(base) {
-			continue
-		}
-		name := path.Join(dir, base)
-		if err := f.recoverAside(name); err != nil {
-			l.Unreadable[name] = err
 		}
 	}
 }

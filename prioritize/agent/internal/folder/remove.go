@@ -25,6 +25,9 @@ func isAside(base string) bool { return strings.HasPrefix(base, asidePrefix) }
 // ErrOpen reports that a file may still grow.
 var ErrOpen = errors.New("a program has it open for writing")
 
+// HasWriter reports whether a program has the file open for writing, and whether the system can tell.
+func (f *File) HasWriter() (has, known bool) { return hasWriter(f.file, f.folder.locate(f.Name)) }
+
 // Remove deletes the file, if its name still leads to the version that was
 // opened. Otherwise it returns [ErrChanged]. With a folder in moveTo, the file is
 // first made durable there, under the same name or beside what has that.
@@ -34,7 +37,7 @@ func (f *File) Remove(ctx context.Context, moveTo string) error {
 	} else if stampOf(now) != stampOf(f.opened) {
 		return ErrChanged
 	}
-	if hasWriter(f.file) {
+	if has, _ := f.HasWriter(); has {
 		return ErrOpen
 	}
 	durable.AfterStep("checked")
@@ -65,7 +68,7 @@ func (f *Folder) CheckOutsideStore() error {
 
 // unlink takes the file aside and looks at it there. Deleting by its name could
 // hit a new file that took the name an instant before.
-func (f *File) unlink() error {
+func (f *File) unlink() (err error) {
 	root, err := os.OpenRoot(f.folder.Path)
 	if err != nil {
 		return err
@@ -75,22 +78,22 @@ func (f *File) unlink() error {
 	defer f.folder.removing.RUnlock()
 
 	aside := path.Join(path.Dir(f.Name), asidePrefix+rand.Text())
-	if err := root.Mkdir(aside, 0o777); err != nil {
-		return err
-	}
-	durable.AfterStep("made room")
-	return errors.Join(f.unlinkIn(root, aside), putBack(root, aside))
-}
-
-func (f *File) unlinkIn(root *os.Root, aside string) error {
 	name := path.Join(aside, path.Base(f.Name))
-	if err := root.Rename(f.Name, name); errors.Is(err, fs.ErrNotExist) {
+	if err = root.Mkdir(aside, 0o777); err == nil {
+		defer func() { err = errors.Join(err, putBack(root, aside)) }()
+		durable.AfterStep("made room")
+		err = root.Rename(f.Name, name)
+	}
+	switch {
+	case durable.IsFull(err): // Only deleting makes room, so the look must do without the step aside.
+		name = f.Name
+	case errors.Is(err, fs.ErrNotExist):
 		return ErrChanged
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	durable.AfterStep("took aside")
-	if hasWriter(f.file) {
+	if has, _ := hasWriter(f.file, f.folder.locate(name)); has {
 		return ErrOpen
 	}
 	if info, err := root.Lstat(name); err != nil {

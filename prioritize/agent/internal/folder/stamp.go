@@ -3,6 +3,7 @@ package folder
 import (
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -42,4 +43,19 @@ func (f *Folder) Restamp(e Entry) Stamp {
 		return stampOf(info)
 	}
 	return e.Stamp
+}
+
+// LastChange returns when the file last changed, by its own times, but no later than now.
+func (s Stamp) LastChange(now time.Time) time.Time {
+	last := time.Unix(0, s.Changed)
+	if m := s.Modified(); m.After(last) && m.Before(now.Add(24*time.Hour)) { // Any later one was set, and is no other machine's clock.
+		last = m
+	}
+	return slices.MinFunc([]time.Time{last, now}, time.Time.Compare)
+}
+
+// Renamed returns the part of the stamp that a new name does not change.
+func (s Stamp) Renamed() Stamp {
+	s.Changed = 0
+	return s
 }

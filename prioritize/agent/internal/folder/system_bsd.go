@@ -15,4 +15,4 @@ func identityOf(info fs.FileInfo) Identity {
 
 func noticeMappedWrites(*os.File) {}
 
-func hasWriter(*os.File) bool { return false }
+func hasWriter(*os.File, string) (has, known bool) { return false, false }

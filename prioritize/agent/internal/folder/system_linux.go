@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -20,20 +21,23 @@ func noticeMappedWrites(file *os.File) {
 	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WAIT_BEFORE|unix.SYNC_FILE_RANGE_WRITE)
 }
 
-// hasWriter reports whether a program is known to have the file open for
-// writing, in which case Linux grants no read lease.
-func hasWriter(file *os.File) bool {
+// localDisks are the file systems on which no other machine can have a file open.
+var localDisks = []uint32{
+	unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC,
+	unix.OVERLAYFS_SUPER_MAGIC, unix.MSDOS_SUPER_MAGIC, unix.EXFAT_SUPER_MAGIC, 0x2fc12fc1, // The last is ZFS.
+}
+
+// hasWriter asks for a read lease, which Linux refuses while a program has the file open
+// for writing. It answers only the file's owner, or a user with CAP_LEASE.
+func hasWriter(file *os.File, _ string) (has, known bool) {
 	var disk unix.Statfs_t
-	if unix.Fstatfs(int(file.Fd()), &disk) != nil {
-		return false
-	}
-	switch uint32(disk.Type) {
-	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC:
-		return false // These refuse leases for reasons of their own.
+	if unix.Fstatfs(int(file.Fd()), &disk) != nil || !slices.Contains(localDisks, uint32(disk.Type)) {
+		return false, false
 	}
 	_, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
 	if err == nil {
 		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_UNLCK) // Closing the file ends it too.
 	}
-	return errors.Is(err, unix.EAGAIN)
+	has = errors.Is(err, unix.EAGAIN)
+	return has, has || err == nil
 }

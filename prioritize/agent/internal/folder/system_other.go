@@ -11,4 +11,4 @@ func identityOf(fs.FileInfo) Identity { return Identity{} }
 
 func noticeMappedWrites(*os.File) {}
 
-func hasWriter(*os.File) bool { return false }
+func hasWriter(*os.File, string) (has, known bool) { return false, false }

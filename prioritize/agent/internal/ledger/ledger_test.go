@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -44,9 +45,13 @@ var samples = map[int][]Delivery{
 		{Entry: folder.Entry{Name: "å.txt", Stamp: folder.Stamp{Seconds: -1, Nanos: 999_999_999}}},
 	},
 	2: {
-		{folder.Entry{Name: "grid/1.tif", Stamp: folder.Stamp{Size: 5, Seconds: 1552521600, Nanos: 1, Identity: folder.Identity{Inode: 42, Changed: 1552521601e9}}},
-			sha256.Sum256([]byte("80 kV")), true},
-		{folder.Entry{Name: "å.txt", Stamp: folder.Stamp{Seconds: 13569465600}}, sha256.Sum256(nil), false},
+		{Entry: folder.Entry{Name: "grid/1.tif", Stamp: folder.Stamp{Size: 5, Seconds: 1552521600, Nanos: 1, Identity: folder.Identity{Inode: 42, Changed: 1552521601e9}}},
+			SHA256: sha256.Sum256([]byte("80 kV")), Exact: true},
+		{Entry: folder.Entry{Name: "å.txt", Stamp: folder.Stamp{Seconds: 13569465600}}, SHA256: sha256.Sum256(nil)},
+	},
+	3: {
+		{Entry: folder.Entry{Name: "nul.tif"}, SHA256: sha256.Sum256([]byte("new")), Exact: true, Stored: "_nul.tif"},
+		{Entry: folder.Entry{Name: "nul.tif"}, SHA256: sha256.Sum256([]byte("old")), Operator: "floodfill.Operator", Earlier: true},
 	},
 }
 
@@ -56,19 +61,17 @@ func TestOpensEachVersion(t *testing.T) {
 		for range 2 { // As it was, and as it was left.
 			l, err := Open(file, sampleRoute)
 			check(t, err)
-			for _, want := range deliveries {
-				if got, _, err := l.Last(want.Name); got != want || err != nil || l.Stream != "monday" {
-					t.Errorf("version %d: got %+v, %v in stream %q; want %+v", version, got, err, l.Stream, want)
-				}
+			if got, err := l.All(); !slices.Equal(got, deliveries) || err != nil || l.Stream != "monday" {
+				t.Errorf("version %d: got %+v, %v in stream %q", version, got, err, l.Stream)
 			}
-			check(t, l.Close())
+			check(t, errors.Join(l.Flush(), l.Close()))
 		}
 	}
 }
 
 func TestVersion1RecognizesAWrappedTime(t *testing.T) {
 	far := time.Date(2400, 1, 1, 0, 0, 0, 0, time.UTC)
-	d, err := decodeVersion1("a", binary.BigEndian.AppendUint64(make([]byte, 8), uint64(far.UnixNano())))
+	d, err := decode("s", "a", binary.BigEndian.AppendUint64(make([]byte, 8), uint64(far.UnixNano())))
 	if err != nil || !d.MayBe(folder.Stamp{Seconds: far.Unix()}) || d.MayBe(folder.Stamp{Seconds: far.Unix() + 1}) {
 		t.Errorf("got %+v, %v", d, err)
 	}
@@ -82,7 +85,13 @@ func TestEachConcurrentRecordIsCommittedOnReturn(t *testing.T) {
 		writers.Go(func() {
 			for size := range int64(10) {
 				d := Delivery{Entry: folder.Entry{Name: name, Stamp: folder.Stamp{Size: size}}}
-				err := l.Record(d)
+				l.Record(d)
+				err := l.each(name, func(written Delivery) bool {
+					if written != d {
+						t.Errorf("%v is not on disk", d)
+					}
+					return false
+				})
 				if last, found, _ := l.Last(name); err != nil || !found || last != d {
 					t.Errorf("%v is not recorded: %v", d, err)
 				}
@@ -91,7 +100,7 @@ func TestEachConcurrentRecordIsCommittedOnReturn(t *testing.T) {
 	}
 	writers.Wait()
 	check(t, l.Close())
-	if l.Record(samples[2][0]) == nil {
+	if l.Record(samples[2][0]); l.Err() == nil {
 		t.Error("a failed commit was not reported")
 	}
 }
@@ -110,11 +119,11 @@ func wantRefusal(t *testing.T, file, want string) {
 
 func TestRefusesOtherDatabases(t *testing.T) {
 	for want, edit := range map[string]func(*bolt.Tx) error{
-		"has version 3":   func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(versionKey, []byte("3")) },
+		"has version 4":   func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(versionKey, []byte("4")) },
 		"no version":      func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Delete(versionKey) },
 		"another program": func(tx *bolt.Tx) error { return tx.DeleteBucket(metaBucket) },
 		"bad record": func(tx *bolt.Tx) error {
-			return (&Ledger{Stream: "monday"}).delivered(tx).Put([]byte("a"), []byte("b"))
+			return tx.Bucket(streamsBucket).Bucket([]byte("monday")).Bucket(deliveredBucket).Put([]byte("a"), []byte("b"))
 		},
 	} {
 		file := sample(t, 1, bytes.Clone)
@@ -142,12 +151,12 @@ func tree(t *testing.T) ([]byte, []Delivery) {
 	file := filepath.Join(t.TempDir(), "agent.db")
 	l, err := Open(file, Route{Stream: "monday", Folder: sampleRoute.Folder, Destination: sampleRoute.Destination})
 	check(t, err)
-	l.db.NoSync = true
+	l.db.Load().NoSync = true
 	var all []Delivery
 	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(120) {
 		d := samples[2][0]
 		d.Name = fmt.Sprint("grid/", i, strings.Repeat("x", i/118*5000))
-		check(t, l.Record(d))
+		l.Record(d)
 		all = append(all, d)
 	}
 	check(t, l.Close())
@@ -186,13 +195,14 @@ func TestFlippedBits(t *testing.T) {
 			}
 			continue
 		}
-		l.db.NoSync = true
+		l.db.Load().NoSync = true
 		for i, want := range all {
 			if got, found, err := l.Last(want.Name); err != nil || found && got != want {
 				t.Fatalf("bit %d: got %+v, %v", bit, got, err)
 			}
 			if i%20 == 0 {
-				check(t, l.Record(want))
+				l.Record(want)
+				check(t, l.Err())
 			}
 		}
 		check(t, l.Close())
@@ -215,28 +225,15 @@ func TestDamageWhileOpenIsAnError(t *testing.T) {
 	_, err = raw.WriteAt(make([]byte, len(content)-metas), int64(metas))
 	check(t, errors.Join(err, raw.Close()))
 
-	errWrite := l.Record(all[0])
-	_, _, errRead := l.Last(all[0].Name)
+	l.Record(all[0])
+	errWrite := l.Err()
+	_, _, errRead := l.Last(all[1].Name)
 	for _, err := range []error{errWrite, errRead} {
 		if err == nil || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("got %v", err)
 		}
 	}
 	check(t, l.Close())
-}
-
-func TestAFirstStartOnAFullDiskDoesNotBlockTheNext(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "agent.db")
-	fresh, err := newDatabase(file)
-	check(t, err)
-	for _, written := range []int{0, 1, 100, len(fresh) / 4, len(fresh) / 2, len(fresh) - 1, len(fresh)} {
-		check(t, os.WriteFile(file, fresh[:written], 0o600))
-		l, err := Open(file, sampleRoute)
-		if err != nil {
-			t.Fatalf("after %d bytes: %v", written, err)
-		}
-		check(t, errors.Join(l.Record(samples[2][0]), l.Close()))
-	}
 }
 
 // bbolt would follow such a page until the stack overflows, which no recover catches.

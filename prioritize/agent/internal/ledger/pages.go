@@ -27,11 +27,8 @@ const (
 
 var native = binary.NativeEndian
 
-// checkFile returns an error unless the file is new or its pages are sound.
+// checkFile returns an error unless the file's pages are sound.
 func checkFile(name string) error {
-	if info, err := os.Stat(name); err != nil || info.Size() == 0 {
-		return nil // Opening it creates it, or says why not.
-	}
 	db, err := openBolt(name, true) // This locks the file, and reads only its meta pages.
 	if err != nil {
 		return err

@@ -1,14 +1,14 @@
 package ledger
 
 import (
+	"bytes"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -19,34 +19,40 @@ var (
 	folderKey, destinationKey             = []byte("folder"), []byte("destination")
 )
 
-// prepare checks the database, brings it to the present version, and opens the route's stream.
-func (l *Ledger) prepare(tx *bolt.Tx, route Route) error {
-	if first, _ := tx.Cursor().First(); first == nil {
-		_, errMeta := tx.CreateBucket(metaBucket)
-		_, errStreams := tx.CreateBucket(streamsBucket)
-		if err := cmp.Or(errMeta, errStreams); err != nil {
+var errUnused = errors.New("it has no deliveries on record; check the state's folder and the stream's name")
+
+// check reads every record, finds the stream if none is named, and holds it to its route:
+// the record says nothing about the files of another folder, nor about another destination.
+func (l *Ledger) check(tx *bolt.Tx) error {
+	if first, _ := tx.Cursor().First(); first != nil {
+		if err := checkRecords(tx); err != nil {
 			return err
 		}
-	} else if err := upgrade(tx); err != nil {
-		return err
+		if l.Stream == "" {
+			l.Stream = string(tx.Bucket(metaBucket).Get(lastStreamKey))
+		}
 	}
-	meta := tx.Bucket(metaBucket)
-	l.Stream = cmp.Or(route.Stream, string(meta.Get(lastStreamKey)), newStream())
-	return cmp.Or(meta.Put(versionKey, []byte(strconv.Itoa(version))), meta.Put(lastStreamKey, []byte(l.Stream)), l.bind(tx, route))
+	used := false
+	_ = walk(tx, l.Stream, "", func(Delivery) bool { used = true; return false })
+	if !used && l.Used {
+		return fmt.Errorf("stream %q: %w", l.Stream, errUnused)
+	} else if !used || l.Moved {
+		return nil
+	}
+	stream := tx.Bucket(streamsBucket).Bucket([]byte(l.Stream))
+	if from, to := string(stream.Get(folderKey)), string(stream.Get(destinationKey)); to != l.Destination || !samePlace(from, l.Folder) {
+		return fmt.Errorf("stream %q was sent from %s to %s, not from %s to %s: name a new stream (-stream) to send everything, "+
+			"or declare it moved (-moved) if only the address has changed", l.Stream, from, to, l.Folder, l.Destination)
+	}
+	return nil
 }
 
-func newStream() string {
-	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
-}
-
-// upgrade reads every record, and rewrites those of an older version.
-func upgrade(tx *bolt.Tx) error {
+func checkRecords(tx *bolt.Tx) error {
 	meta, streams := tx.Bucket(metaBucket), tx.Bucket(streamsBucket)
 	if meta == nil {
 		return errors.New("this is another program's database, or a damaged one")
 	}
-	found, _ := strconv.Atoi(string(meta.Get(versionKey)))
-	switch {
+	switch found, _ := strconv.Atoi(string(meta.Get(versionKey))); {
 	case found > version:
 		return fmt.Errorf("the state has version %d, and this agent reads up to version %d; use a newer agent", found, version)
 	case found < 1:
@@ -55,48 +61,47 @@ func upgrade(tx *bolt.Tx) error {
 		return damaged(errors.New("the last stream is missing"))
 	}
 	return streams.ForEach(func(id, _ []byte) error {
-		stream := streams.Bucket(id)
-		if stream == nil || stream.Bucket(deliveredBucket) == nil {
+		if stream := streams.Bucket(id); stream == nil || stream.Bucket(deliveredBucket) == nil {
 			return damaged(fmt.Errorf("stream %.200q has no record", id))
 		}
-		return upgradeRecords(stream.Bucket(deliveredBucket), string(id), found)
+		return walk(tx, string(id), "", func(Delivery) bool { return true })
 	})
 }
 
-func upgradeRecords(delivered *bolt.Bucket, stream string, from int) error {
-	var old []Delivery
-	if err := delivered.ForEach(func(name, value []byte) error {
-		if from == version {
-			_, err := decode(stream, string(name), value)
+// walk is [Ledger.each] within a transaction, for any stream.
+func walk(tx *bolt.Tx, stream, prefix string, visit func(Delivery) bool) error {
+	streams := tx.Bucket(streamsBucket)
+	if streams == nil || streams.Bucket([]byte(stream)) == nil {
+		return nil
+	}
+	records := streams.Bucket([]byte(stream)).Bucket(deliveredBucket).Cursor()
+	for key, value := records.Seek([]byte(prefix)); key != nil && bytes.HasPrefix(key, []byte(prefix)); key, value = records.Next() {
+		if d, err := decode(stream, string(key), value); err != nil || !visit(d) {
 			return err
 		}
-		d, err := decodeVersion1(string(name), value)
-		old = append(old, d)
-		return err
-	}); err != nil {
-		return err
 	}
-	return put(delivered, stream, old)
+	return nil
 }
 
-// bind ties the stream to its route, since the record says nothing about the
-// files of another folder, nor about what another gateway holds.
-func (l *Ledger) bind(tx *bolt.Tx, route Route) error {
-	stream, err := tx.Bucket(streamsBucket).CreateBucketIfNotExists([]byte(l.Stream))
+// write stores the version, the route and some deliveries.
+func (l *Ledger) write(tx *bolt.Tx, deliveries map[string]Delivery) error {
+	meta, errMeta := tx.CreateBucketIfNotExists(metaBucket)
+	streams, errStreams := tx.CreateBucketIfNotExists(streamsBucket)
+	if err := cmp.Or(errMeta, errStreams); err != nil {
+		return err
+	}
+	stream, err := streams.CreateBucketIfNotExists([]byte(l.Stream))
 	if err != nil {
 		return err
 	}
 	delivered, err := stream.CreateBucketIfNotExists(deliveredBucket)
-	if err != nil {
-		return err
+	for _, key := range slices.Sorted(maps.Keys(deliveries)) { // bbolt is slow to take many in any other order.
+		if err == nil {
+			err = delivered.Put([]byte(key), deliveries[key].encode(l.Stream))
+		}
 	}
-	first, _ := delivered.Cursor().First()
-	from, to := string(stream.Get(folderKey)), string(stream.Get(destinationKey))
-	if first != nil && !route.Moved && (to != route.Destination || !samePlace(from, route.Folder)) {
-		return fmt.Errorf("stream %q was sent from %s to %s, not from %s to %s: name a new stream (-stream) to send everything, "+
-			"or declare it moved (-moved) if only the address has changed", l.Stream, from, to, route.Folder, route.Destination)
-	}
-	return errors.Join(stream.Put(folderKey, []byte(route.Folder)), stream.Put(destinationKey, []byte(route.Destination)))
+	return cmp.Or(err, meta.Put(versionKey, []byte(strconv.Itoa(version))), meta.Put(lastStreamKey, []byte(l.Stream)),
+		stream.Put(folderKey, []byte(l.Folder)), stream.Put(destinationKey, []byte(l.Destination)))
 }
 
 func samePlace(a, b string) bool {
