@@ -99,7 +99,7 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	f.DurationVar(&o.DeleteAfter, "delete-after", 0, "remove only originals that have not changed for this `TIME` (default: 24h where the agent cannot tell if one is being written)")
 	f.BoolVar(&o.Verify, "verify", false, "as -once, but first check every delivered file at the destination, and send again what is missing or damaged")
 	f.StringVar(&o.ManifestFile, "manifest", "", "on exit, write the delivered files' digests to this `FILE`, for sha256sum -c")
-	f.StringVar(&c.restore, "restore", "", "send nothing, but fetch the stream from S3 into `DIR`")
+	f.StringVar(&c.restore, "restore", "", "send nothing, but fetch the stream from S3 into `DIR`; with -state or -manifest, also name what is missing")
 
 	f.StringVar(&s.operator, "operator", "lossless", "the `NAME` of what shrinks files: lossless, floodfill (lossy, for gray PNGs) or none")
 	f.IntVar(&s.threshold, "threshold", 30, "use the flood fill, and blacken the border's pixels below this sample `VALUE`")

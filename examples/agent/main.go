@@ -48,7 +48,18 @@ func restore(c *config, signals chan os.Signal, stdout io.Writer) error {
 		case <-ctx.Done():
 		}
 	}()
-	files, err := c.bucket.Restore(ctx, c.options.Stream, c.restore)
+	var expected [2]agent.Manifest
+	var errState, errManifest error
+	if c.state != "" {
+		expected[0], errState = agent.ReadState(c.state, c.options.Stream)
+	}
+	if c.options.ManifestFile != "" {
+		expected[1], errManifest = agent.ReadManifest(c.options.ManifestFile)
+	}
+	if err := errors.Join(errState, errManifest); err != nil {
+		return err
+	}
+	files, err := c.bucket.Restore(ctx, c.options.Stream, c.restore, expected[:]...)
 	fmt.Fprintln(stdout, "files restored:", files)
 	return c.advise(err)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // buildRelease builds a release's agent and gateway from the repository's history.
@@ -52,7 +54,8 @@ func tiff(side uint32) []byte {
 // and the store that the release wrote are used throughout.
 func TestReleases(t *testing.T) {
 	t.Parallel()
-	for commit, compresses := range map[string]bool{"6accff3": false, "c121782": true} {
+	for i, commit := range []string{"6accff3", "c121782", "e475670"} {
+		compresses, resumes := i > 0, i > 1
 		t.Run(commit, func(t *testing.T) {
 			oldAgent, oldGateway := buildRelease(t, commit)
 			newAgent, newGateway := os.Args[0], buildGateway(t)
@@ -72,7 +75,7 @@ func TestReleases(t *testing.T) {
 				{"both old", oldAgent, oldGateway, compresses},
 				{"new gateway", oldAgent, newGateway, compresses},
 				{"both new", newAgent, newGateway, true},
-				{"old gateway", newAgent, oldGateway, false},
+				{"old gateway", newAgent, oldGateway, resumes},
 			} {
 				added := map[string][]byte{step.name + " å.tif": tiff(256), step.name + ".large": noise(5<<20, 0x7f), step.name + ".txt": bytes.Repeat([]byte("80 kV\n"), 1000)}
 				for name, data := range added {
@@ -83,17 +86,42 @@ func TestReleases(t *testing.T) {
 				send(step.agent, 0, map[bool]string{true: "delivered: 3 (3 shrunk)", false: "delivered: 3 (0 shrunk)"}[step.shrinks])
 				wantWhole(t, filepath.Join(store, "s"), content)
 				inPieces, asImage := r.patched.Swap(0) > 0, r.asImages.Swap(0) > 0
-				if bothNew := step.name == "both new"; inPieces != bothNew || asImage != bothNew {
+				if bothCan := step.name == "both new" || resumes; inPieces != bothCan || asImage != bothCan {
 					t.Errorf("%s: in pieces: %t; in version 2 of the format: %t", step.name, inPieces, asImage)
 				}
-				switch step.name {
-				case "both new":
-					send(newAgent, 0, "verified: 9", "-verify")
-				case "old gateway":
+				switch {
+				case step.name == "both new" || step.name == "old gateway" && resumes:
+					send(newAgent, 0, fmt.Sprint("verified: ", len(content)), "-verify")
+				case step.name == "old gateway":
 					send(newAgent, 1, "needs a newer gateway", "-verify")
 				}
 				kill(t, gateway)
 			}
+			if resumes {
+				resumeAfterUpgrade(t, oldAgent, oldGateway, newAgent, newGateway)
+			}
 		})
+	}
+}
+
+// resumeAfterUpgrade has new programs finish two uploads from the bookmarks, the compressed
+// copy and the unfinished uploads that old ones left.
+func resumeAfterUpgrade(t *testing.T, oldAgent, oldGateway, newAgent, newGateway string) {
+	for name, data := range map[string][]byte{"raw": noise(6<<20, 0xff), "compressed": noise(12<<20, 0x0f)} {
+		dir, store, r := t.TempDir(), t.TempDir(), newRelay()
+		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o666))
+		flags := append(serve(t, r), "-stream", "s", "-once", "-uplink", "40Mbps", dir)
+		gateway, agent := r.startGateway(t, oldGateway, store), start(t, command(t, oldAgent, flags...))
+		for deadline := time.Now().Add(time.Minute); r.patched.Load() < 9<<19 && time.Now().Before(deadline); {
+			time.Sleep(time.Millisecond)
+		}
+		kill(t, agent)
+		kill(t, gateway)
+		r.patched.Store(0)
+		r.startGateway(t, newGateway, store)
+		if output, err := command(t, newAgent, flags...).CombinedOutput(); err != nil || r.patched.Load() > 3<<20 {
+			t.Errorf("%s: got %v, and %d more bytes were sent:\n%s", name, err, r.patched.Load(), output)
+		}
+		wantWhole(t, filepath.Join(store, "s"), map[string][]byte{name: data})
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -40,50 +39,44 @@ var (
 	errTaken   = errors.New("the key was taken during the upload")
 )
 
-type conditions struct {
-	mu    sync.Mutex
-	known map[bool]support // By whether the object goes in parts, for which stores differ.
-}
-
 // supportFor asks the store once.
 func (s *Uploader) supportFor(ctx context.Context, o *object, inParts bool) (support, error) {
-	c := s.conditions
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.known[inParts] == 0 {
+	s.probing.Lock()
+	defer s.probing.Unlock()
+	if s.support[inParts] == 0 {
 		how, err := s.probe(ctx, o, inParts)
 		if err != nil {
 			return 0, fmt.Errorf("%w: %w", errProbe, err)
 		}
-		c.known[inParts] = how
+		s.support[inParts] = how
 	}
-	return c.known[inParts], nil
+	return s.support[inParts], nil
 }
 
-// probe writes a scratch object, and then tries to write it again only if it is absent.
+// probe writes a scratch object twice, only if it is absent. A bucket's policy may allow
+// no other kind of write, and some stores take only one write to a key in a second.
 func (s *Uploader) probe(ctx context.Context, o *object, inParts bool) (support, error) {
-	key := s.streamPrefix(o.Stream) + probeName
-	if err := s.putScratch(ctx, key, minio.PutObjectOptions{}); err != nil {
-		return 0, err
-	}
+	key := o.prefix + probeName
 	defer s.clear(ctx, key) // Without the right to, this one object stays.
 	var onlyIfFree minio.PutObjectOptions
 	onlyIfFree.SetMatchETagExcept("*")
-	again := s.putScratch
+	write := s.putScratch
 	if inParts {
 		o.Allow(storeWork)
-		again = s.putScratchInParts
+		write = s.putScratchInParts
 	}
-	err := again(ctx, key, onlyIfFree)
-	switch status := answerIn(err).StatusCode; {
-	case err == nil:
-		return ignores, nil
-	case status == http.StatusPreconditionFailed:
-		return honors, nil
-	case status == http.StatusNotImplemented || status == http.StatusBadRequest && !isPassing(err):
-		return rejects, nil
+	for range 2 {
+		err := repeat(ctx, func() error { return write(ctx, key, onlyIfFree) })
+		switch status := answerIn(err).StatusCode; {
+		case status == http.StatusPreconditionFailed:
+			return honors, nil
+		case status == http.StatusNotImplemented || status == http.StatusBadRequest && !isPassing(err):
+			return rejects, nil
+		case err != nil:
+			return 0, err
+		}
 	}
-	return 0, err
+	return ignores, nil
 }
 
 // clear removes scratch objects, if it can.
@@ -144,37 +137,37 @@ func (s *Uploader) commit(ctx context.Context, o *object, key string, how suppor
 		_, err := send(about)
 		return err
 	}
-	claims := fmt.Sprintf("%s%s%.16x-", s.streamPrefix(o.Stream), claimPrefix, sha256.Sum256([]byte(key)))
-	allies := claims + o.digest[:32] // A sender of the same content is no rival.
-	ours := allies + "-" + rand.Text()
-	spent := []string{ours}
-	defer func() { s.clear(ctx, spent...) }() // If one stays, other content gets another key.
+	claims := fmt.Sprintf("%s%s%.16x-", o.prefix, claimPrefix, sha256.Sum256([]byte(key)))
+	sameContent := claims + o.digest[:32] // A sender of the same content is not in the way.
+	ours := sameContent + "-" + rand.Text()
+	toClear := []string{ours}
+	defer func() { s.clear(ctx, toClear...) }() // If one stays, other content gets another key.
 	if err := s.putScratch(ctx, ours, minio.PutObjectOptions{}); err != nil {
 		return err
 	}
-	all, err := s.claimsIfAlone(ctx, claims, allies, ours)
+	all, err := s.claimsIfAlone(ctx, claims, sameContent, ours)
 	if err != nil {
 		return err
 	}
-	if _, exists, err := s.stat(ctx, key); err != nil { // A rival may have come and gone.
+	if _, exists, err := s.stat(ctx, key); err != nil { // Another sender may have come and gone.
 		return err
 	} else if exists {
 		return errTaken
 	}
 	switch mayLand, err := send(about); {
 	case err == nil:
-		spent = all // From now on, the object itself keeps rivals away.
+		toClear = all // From now on, the object itself keeps other senders away.
 		return nil
 	case mayLand && isPassing(err):
-		spent = nil
+		toClear = nil
 		return err
 	default:
 		return err
 	}
 }
 
-// claimsIfAlone returns all the claims to a key, or errClaimed if one is a living rival's.
-func (s *Uploader) claimsIfAlone(ctx context.Context, claims, allies, ours string) (keys []string, err error) {
+// claimsIfAlone returns all the claims to a key, or errClaimed if one is that of another sender, and has not expired.
+func (s *Uploader) claimsIfAlone(ctx context.Context, claims, sameContent, ours string) (keys []string, err error) {
 	all, err := s.list(ctx, claims)
 	if err != nil {
 		return nil, err
@@ -184,7 +177,7 @@ func (s *Uploader) claimsIfAlone(ctx context.Context, claims, allies, ours strin
 		return nil, errors.New("the store neither honors If-None-Match nor lists a new object at once")
 	}
 	for _, claim := range all {
-		if !strings.HasPrefix(claim.Key, allies) && all[at].LastModified.Sub(claim.LastModified) < claimLife {
+		if !strings.HasPrefix(claim.Key, sameContent) && all[at].LastModified.Sub(claim.LastModified) < claimLife {
 			return nil, errClaimed
 		}
 		keys = append(keys, claim.Key)

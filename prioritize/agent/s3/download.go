@@ -1,20 +1,21 @@
 package s3
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/minio/minio-go/v7"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/edgesched/edgesched/prioritize/agent"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/transport"
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // silence is how long a read may wait for the store before it is broken off.
@@ -31,104 +32,65 @@ func repeat(ctx context.Context, request func() error) error {
 
 // fetch writes an object's content to dst, decompressed if we compressed it, and returns
 // that content's digest. What does not decompress is [agent.ErrDamaged].
-func (s *Uploader) fetch(ctx context.Context, dst io.Writer, info minio.ObjectInfo, progress func()) (string, error) {
-	from := &download{Uploader: s, ctx: ctx, info: info, progress: progress}
-	defer from.hangUp()
-	hash := sha256.New()
-	to := &watchedWriter{w: io.MultiWriter(dst, hash)}
-	var err error
-	if isCompressed(info) {
-		err = decompress(to, from)
-	} else {
-		_, err = io.Copy(to, from)
-	}
-	if err != nil {
-		return "", cmp.Or(from.err, to.err, fmt.Errorf("%w: %w", agent.ErrDamaged, err))
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
-}
-
-func decompress(dst io.Writer, src io.Reader) error {
-	content, err := zstd.NewReader(src, zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	_, err = content.WriteTo(dst)
-	return err
-}
-
-type watchedWriter struct {
-	w   io.Writer
-	err error
-}
-
-func (w *watchedWriter) Write(p []byte) (n int, _ error) {
-	n, w.err = w.w.Write(p)
-	return n, w.err
-}
-
-// A download reads one version of an object, and goes on from where it was after a break.
-type download struct {
-	*Uploader
-	ctx      context.Context
-	info     minio.ObjectInfo
-	progress func()
-
-	offset int64
-	body   io.ReadCloser // Nil between requests.
-	cancel context.CancelFunc
-	err    error
-}
-
-func (d *download) Read(p []byte) (n int, _ error) {
-	if d.offset == d.info.Size {
-		return 0, io.EOF
-	}
-	d.err = repeat(d.ctx, func() (err error) {
-		if n, err = d.readOnce(p[:min(int64(len(p)), d.info.Size-d.offset)]); err != nil {
-			d.hangUp()
+func (s *Uploader) fetch(ctx context.Context, dst io.Writer, info minio.ObjectInfo, progress func(int) error) (string, error) {
+	r, w := io.Pipe()
+	var digest string
+	both, ctx := errgroup.WithContext(ctx) // It returns the first error, which is the cause of the other.
+	context.AfterFunc(ctx, func() { _ = r.Close() })
+	both.Go(func() error {
+		if err := s.download(ctx, w, info, progress); err != nil {
+			return err
 		}
-		if n > 0 {
-			return nil
+		return w.Close()
+	})
+	both.Go(func() (err error) {
+		if digest, err = decode(dst, r, isCompressed(info)); err != nil && ctx.Err() == nil && !errors.As(err, new(*fs.PathError)) {
+			return fmt.Errorf("%w: %w", agent.ErrDamaged, err)
 		}
 		return err
 	})
-	d.offset += int64(n)
-	d.progress()
-	return n, d.err
+	err := both.Wait()
+	if answerIn(err).Code == "InvalidObjectState" {
+		err = agent.ErrArchived
+	}
+	return digest, err
 }
 
-func (d *download) readOnce(p []byte) (n int, err error) {
-	ctx := d.ctx
-	if d.body == nil {
-		ctx, d.cancel = context.WithCancel(ctx)
+// decode copies an object's content, and returns its digest.
+func decode(dst io.Writer, src io.Reader, compressed bool) (string, error) {
+	if compressed {
+		content, _ := zstd.NewReader(src, zstd.WithDecoderConcurrency(1)) // The option is valid.
+		defer content.Close()
+		src = content
 	}
-	defer time.AfterFunc(silence, d.cancel).Stop()
-	if d.body == nil {
-		var rest minio.GetObjectOptions
-		if d.info.ETag != "" {
-			_ = rest.SetMatchETag(d.info.ETag)
-		}
-		if d.offset > 0 {
-			_ = rest.SetRange(d.offset, 0)
-		}
-		if d.body, _, _, err = d.client.GetObject(ctx, d.bucket, d.info.Key, rest); err != nil {
-			return 0, err
-		}
-	}
-	if n, err = d.body.Read(p); errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF // Read knows the end by the size.
-	}
-	return n, err
+	digest, _, err := wire.Sum(io.TeeReader(src, dst))
+	return digest.Hex(), err
 }
 
-func (d *download) hangUp() {
-	if d.body != nil {
-		_ = d.body.Close()
-		d.body = nil
+// download reads one version of an object, and goes on from where it was after a break.
+func (s *Uploader) download(ctx context.Context, dst io.Writer, info minio.ObjectInfo, progress func(int) error) (err error) {
+	for offset := int64(0); offset < info.Size && err == nil; {
+		err = repeat(ctx, func() error {
+			ctx, cancel := context.WithCancelCause(ctx)
+			defer cancel(nil)
+			watchdog := time.AfterFunc(silence, func() { cancel(errors.New("the store does not answer")) })
+			defer watchdog.Stop()
+			var rest minio.GetObjectOptions
+			_ = rest.SetMatchETag(info.ETag) // Without one, it goes unchecked.
+			if offset > 0 {
+				_ = rest.SetRange(offset, 0)
+			}
+			body, _, _, err := s.client.GetObject(ctx, s.bucket, info.Key, rest)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = body.Close() }()
+			n, err := io.CopyN(dst, transport.Metered(body, func(int) error { watchdog.Reset(silence); return progress(0) }), info.Size-offset)
+			if offset += n; n > 0 {
+				return nil
+			}
+			return err
+		})
 	}
-	if d.cancel != nil {
-		d.cancel()
-	}
+	return err
 }

@@ -46,11 +46,10 @@ func unmarked(key, mark string) string {
 	if at < 0 {
 		return key
 	}
-	plain := key[:at] + path.Ext(key[at:])
-	for taken := 1; taken < maxTaken; taken++ {
-		if alternative(plain, mark, taken) == key {
-			return plain
-		}
+	plain, taken := key[:at]+path.Ext(key[at:]), 1
+	_, _ = fmt.Sscanf(key[at+1+len(mark):], "-%d", &taken)
+	if alternative(plain, mark, taken) == key {
+		return plain
 	}
 	return key
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,7 +46,7 @@ func TestVerifyNamesAndMendsWhatIsAmiss(t *testing.T) {
 	})
 }
 
-func wantFolder(t *testing.T, dir string, want map[string]string) {
+func wantFolder(t testing.TB, dir string, want map[string]string) {
 	t.Helper()
 	got := map[string]string{}
 	must(t, filepath.WalkDir(dir, func(name string, e fs.DirEntry, err error) error {
@@ -77,7 +78,7 @@ func TestRestoreGivesBackNamesContentsAndTimes(t *testing.T) {
 	must(t, err)
 	p.send(nil, map[string]string{"v.txt": "new", "d/a.csv.zst": "its key is taken"})
 	p.put("rclone's", "3", map[string]string{"Mtime": "1552521600.1234567"})
-	// This is how the second release wrote a name with a % in it.
+	// This is how c121782 wrote a name with a % in it.
 	p.put("100%25", "4", map[string]string{"Edgesched-Version": "1", "Sha256": fmt.Sprintf("%x", sha256.Sum256([]byte("4")))})
 	files["v.txt"], files["v~"+mark("old")+".txt"], files["d/a.csv.zst"], files["rclone's"], files["100%25"] = "new", "old", "its key is taken", "3", "4"
 
@@ -116,4 +117,106 @@ func TestRestoreReplacesNothingAndKeepsNoDamage(t *testing.T) {
 		}
 	}
 	wantFolder(t, to, map[string]string{"sound": "1", "taken": "mine", "..%2Fout": "z"})
+}
+
+func (p place) wantRestored(dir string, want map[string]string) {
+	p.Helper()
+	_, err := p.uploader(secretKey).Restore(p.Context(), "s", dir)
+	must(p, err)
+	wantFolder(p, dir, want)
+}
+
+// SeaweedFS lists neither a file once a folder has its name, nor a folder whose name ends in .versions.
+func TestWhatIsDeletedIsRestored(t *testing.T) {
+	p, dir, state := newPlace(t), t.TempDir(), t.TempDir()
+	opts := agent.Options{Delete: true, ManifestFile: filepath.Join(t.TempDir(), "SHA256SUMS")}
+	for _, files := range []map[string]string{
+		{"run1": "1", "run2/img.tif": "2", "model.versions/a.tif": "3", "d/model.versions/e/100%2F": "4"},
+		{"run1/img.tif": "5", "run2": "6"},
+	} {
+		dir = p.folder(files)
+		if s, err := p.drain(dir, state, opts); err != nil || s.Removed != len(files) {
+			t.Errorf("got %+v, %v", s, err)
+		}
+	}
+	want := map[string]string{
+		"run1~" + mark("1"): "1", "run2/img.tif": "2", "model.versions/a.tif": "3", "d/model.versions/e/100%2F": "4", "run1/img.tif": "5", "run2~" + mark("6"): "6",
+	}
+	p.wantRestored(t.TempDir(), want)
+	opts.Verify = true
+	if s, err := p.drain(dir, state, opts); err != nil || s.Verified != len(want) {
+		t.Errorf("got %+v, %v", s, err)
+	}
+	manifest, err := os.ReadFile(opts.ManifestFile)
+	must(t, err)
+	for name, text := range want {
+		if !strings.Contains(string(manifest), fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(text)), name)) {
+			t.Errorf("%s is not in:\n%s", name, manifest)
+		}
+	}
+}
+
+func TestEachRestoreGivesTheLastVersionThePlainName(t *testing.T) {
+	p, to, again := newPlace(t), t.TempDir(), map[string]string{}
+	for _, text := range []string{"A", "B", "A", "A", "B", table} {
+		dir := p.folder(map[string]string{"a.tif": text})
+		must(t, os.Chtimes(filepath.Join(dir, "a.tif"), time.Time{}, time.Unix(1e9, 0)))
+		_, err := p.drain(dir, t.TempDir(), agent.Options{Operator: standard})
+		must(t, err)
+		if last := again["a.tif"]; last != "" && last != text {
+			again["a~"+mark(last)+".tif"] = last
+		}
+		again["a.tif"] = text
+		p.wantRestored(to, again)
+	}
+	p.want(map[string]string{
+		"a.tif": "A", "a~" + mark("B") + ".tif": "B", "a~" + mark("A") + "-2.tif": "A", "a~" + mark("B") + "-3.tif": "B", "a~" + mark(table) + ".tif.zst": table,
+	})
+	must(t, p.client.RemoveObject(t.Context(), bucket, p.prefix+"/s/a.tif", minio.RemoveObjectOptions{}))
+	p.wantRestored(t.TempDir(), again)
+}
+
+func TestARestoreNamesWhatTheStateOrAManifestExpects(t *testing.T) {
+	p, state, file := newPlace(t), t.TempDir(), filepath.Join(t.TempDir(), "SHA256SUMS")
+	p.put("theirs", "0", nil)
+	for _, files := range []map[string]string{{"a": "1", "lost": "2", "theirs": "0"}, {"a": "3"}, {"a": "4"}} {
+		_, err := p.drain(p.folder(files), state, agent.Options{ManifestFile: file})
+		must(t, err)
+	}
+	for _, key := range []string{"a", "lost"} {
+		must(t, p.client.RemoveObject(t.Context(), bucket, p.prefix+"/s/"+key, minio.RemoveObjectOptions{}))
+	}
+	fromState, errState := agent.ReadState(state, "s")
+	fromFile, errFile := agent.ReadManifest(file)
+	must(t, errors.Join(errState, errFile))
+	to := t.TempDir()
+	for _, expected := range []agent.Manifest{fromState, fromFile} {
+		count, err := p.uploader(secretKey).Restore(t.Context(), "s", to, expected)
+		want := fmt.Sprintf("s3: restore: \"a~%s\": %v\n\"lost\": %[2]v", mark("1"), agent.ErrMissing)
+		if count != 3 || fmt.Sprint(err) != want {
+			t.Errorf("got %d files, %v", count, err)
+		}
+	}
+	wantFolder(t, to, map[string]string{"a": "4", "a~" + mark("3"): "3", "theirs": "0"})
+}
+
+// c121782 and e475670 wrote neither the time of sending nor that a key lies beside another.
+func TestObjectsOfVersion1AreRestoredAndRecognized(t *testing.T) {
+	p := newPlace(t)
+	var packed bytes.Buffer
+	must(t, standard.Process(t.Context(), &packed, strings.NewReader(table)))
+	about := func(text, mtime string, more ...string) map[string]string {
+		m := map[string]string{"Edgesched-Version": "1", "Sha256": fmt.Sprintf("%x", sha256.Sum256([]byte(text))), "Mtime": mtime}
+		for pair := range slices.Chunk(more, 2) {
+			m[pair[0]] = pair[1]
+		}
+		return m
+	}
+	p.put("d/a.csv", "old", about("old", "1"))
+	p.put("d/a~"+mark(table)+".csv.zst", packed.String(), about(table, "2", "Compressed", "zstd"))
+	p.put("b%2525", "1", about("1", "1", "Escaped", "percent"))
+	p.wantRestored(t.TempDir(), map[string]string{"d/a.csv": table, "d/a~" + mark("old") + ".csv": "old", "b%25": "1"})
+	if s := p.send(standard, map[string]string{"d/a.csv": table, "b%25": "1"}); s.SentBytes > 0 {
+		t.Errorf("%d bytes were sent", s.SentBytes)
+	}
 }

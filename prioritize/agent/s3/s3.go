@@ -11,14 +11,22 @@
 // percent-encoded, and so is a % that would read as such an escape. A key above 1,020
 // bytes is refused. Each object has this metadata, under x-amz-meta-:
 //
-//	edgesched-version  1
+//	edgesched-version  1, or 2 if escaped is url
 //	sha256             the content's digest in hex, after decompression if compressed
 //	mtime              the original's modification time, in seconds since 1970
 //	compressed         zstd, if the agent compressed it; a user's own .zst file lacks this
-//	escaped            percent, if the key is not the name as it stands
+//	escaped            percent, if the key is not the name as it stands; url, if its slashes
+//	                   are encoded too, which is done where the store would not list a folder
+//	beside             1, if the plain key was taken, and this one has a mark from the digest
+//	sent               when it was sent, which orders a file's versions; mtime does without it
 //
-// Objects named .edgesched-probe and .edgesched-claim-* are the uploader's own. They
-// can be deleted while no agent runs.
+// An object counts as the file only by the store's own checksum, or by being read back. So
+// a copy that rclone put there is recognized, and an edited one is not. Under KMS
+// encryption, a restart or a long outage sends the parts of an upload again.
+//
+// The uploader tries out whether the store honors If-None-Match. If not, senders keep apart
+// by writing and listing claims, for which the store must list new objects at once. Objects
+// named .edgesched-probe and .edgesched-claim-* can be deleted while no agent runs.
 package s3
 
 import (
@@ -32,6 +40,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -72,7 +81,10 @@ type Uploader struct {
 	client         *minio.Core
 	bucket, prefix string
 	destination    string
-	conditions     *conditions
+	listed         sync.Map // By a folder's key, whether listings show it.
+
+	probing sync.Mutex
+	support map[bool]support // By whether the object goes in parts, for which stores differ.
 }
 
 // NewUploader returns an uploader for a location such as s3://bucket/prefix. It
@@ -110,7 +122,7 @@ func newUploader(location string, o Options) (*Uploader, error) {
 	})
 	prefix = strings.Trim(prefix, "/")
 	destination := fmt.Sprintf("%s at %s://%s", strings.TrimSuffix("s3://"+bucket+"/"+prefix, "/"), endpoint.Scheme, endpoint.Host)
-	return &Uploader{client, bucket, prefix, destination, &conditions{known: map[bool]support{}}}, err
+	return &Uploader{client: client, bucket: bucket, prefix: prefix, destination: destination, support: map[bool]support{}}, err
 }
 
 func parseEndpoint(text string) (*url.URL, error) {
@@ -148,7 +160,7 @@ func answerIn(err error) (answer minio.ErrorResponse) {
 
 // isPassing reports whether the same request may well work in a moment.
 func isPassing(err error) bool {
-	for _, lasting := range []error{errChanged, errTaken, errClaimed, agent.ErrDenied} {
+	for _, lasting := range []error{errChanged, errTaken, errClaimed, errNoCopy, agent.ErrDenied} {
 		if errors.Is(err, lasting) {
 			return false
 		}
@@ -171,7 +183,7 @@ func (s *Uploader) classify(ctx context.Context, stream string, err error) error
 		return fmt.Errorf("%w: %s: check the bucket's name and region (%w)", agent.ErrDenied, s.destination, err)
 	case status == http.StatusForbidden && !errors.Is(err, errProbe):
 		// A policy or a lock may bar this one key. If the keys are at fault, a listing fails too.
-		switch unlisted := s.tryListing(ctx, stream); {
+		switch _, unlisted := s.lists(ctx, s.streamPrefix(stream)+probeName, ""); {
 		case unlisted == nil:
 			return fmt.Errorf("%w: %w", agent.ErrRefused, err)
 		case isPassing(unlisted):
@@ -184,19 +196,4 @@ func (s *Uploader) classify(ctx context.Context, stream string, err error) error
 		return fmt.Errorf("%w: %w", agent.ErrRefused, err)
 	}
 	return err
-}
-
-func (s *Uploader) tryListing(ctx context.Context, stream string) error {
-	_, err := s.list(ctx, s.streamPrefix(stream)+probeName)
-	return err
-}
-
-func (s *Uploader) list(ctx context.Context, prefix string) (objects []minio.ObjectInfo, err error) {
-	for o := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
-		if o.Err != nil {
-			return nil, o.Err
-		}
-		objects = append(objects, o)
-	}
-	return objects, ctx.Err() // The listing just ends if ctx does.
 }

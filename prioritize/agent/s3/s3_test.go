@@ -82,6 +82,7 @@ func (p place) folder(files map[string]string) string {
 // drain delivers a folder once.
 func (p place) drain(dir, state string, opts agent.Options) (agent.Stats, error) {
 	opts.Stream, opts.Settle, opts.Backoff, opts.Moved = "s", 5*time.Millisecond, 10*time.Millisecond, true
+	opts.DeleteAfter = time.Nanosecond // For a system that cannot tell of a writer.
 	if _, isTest := p.TB.(*testing.T); isTest {
 		opts.Logger = slog.New(slog.NewTextHandler(p.Output(), nil))
 	}

@@ -97,6 +97,7 @@ func (p place) unconditional(rejects bool, before func(*http.Request)) place {
 		} else if r.Header.Get("If-None-Match") != "" {
 			r.Header.Del("If-None-Match")
 			r.Header.Del("Authorization")
+			r.Header.Del("X-Forwarded-For") // The next proxy adds to it.
 			r.URL = &url.URL{Scheme: "http", Host: r.Host, Path: r.URL.Path, RawQuery: r.URL.RawQuery}
 			r = signer.SignV4(*r, accessKey, secretKey, "", "us-east-1")
 		}
@@ -112,8 +113,7 @@ func TestTwoSendersAreSafeWithoutConditionalWrites(t *testing.T) {
 			// The rival does all its work in the instant before our object appears.
 			var once sync.Once
 			p.unconditional(rejects, func(r *http.Request) {
-				isLast := r.Method == http.MethodPut && r.URL.RawQuery == "" || r.Method == http.MethodPost && r.URL.Query().Has("uploadId")
-				if isLast && strings.HasSuffix(r.URL.Path, "/a") {
+				if creates(r) && strings.HasSuffix(r.URL.Path, "/a") {
 					once.Do(func() { rival.send(nil, map[string]string{"a": "theirs"}) })
 				}
 			}).send(nil, map[string]string{"a": ours})

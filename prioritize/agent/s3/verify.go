@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5"
 	"encoding/hex"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -18,11 +20,12 @@ import (
 // A finding is what lies under a key and its compressed twin. The two count as one,
 // since decompressing the one would replace the other.
 type finding struct {
-	held  string // The digest of an object that was shown to hold the file.
-	taken bool
-	// Damaged objects have the file's digest in their metadata, and other bytes. Strangers
-	// have no metadata of ours: another tool made them, or wrote over the file.
-	damaged, strangers []minio.ObjectInfo
+	held     string // The digest of an object that was shown to hold the file.
+	taken    bool
+	archived bool // An object that may be the file cannot be read.
+	// Damaged objects have the file's digest in their metadata, and other bytes. Foreign
+	// ones have no metadata of ours: another tool made them, or wrote over the file.
+	damaged, foreign []minio.ObjectInfo
 }
 
 func (s *Uploader) stat(ctx context.Context, key string) (info minio.ObjectInfo, exists bool, err error) {
@@ -30,6 +33,10 @@ func (s *Uploader) stat(ctx context.Context, key string) (info minio.ObjectInfo,
 	switch answer := answerIn(err); {
 	case answer.StatusCode == http.StatusNotFound && answer.Code != minio.NoSuchBucket:
 		return info, false, nil
+	case answer.StatusCode == http.StatusForbidden: // Ceph says so of a missing key, if the right to list is for a prefix.
+		if listed, unlisted := s.lists(ctx, key, key); !listed && unlisted == nil {
+			return info, false, nil
+		}
 	case answer.StatusCode == http.StatusBadRequest: // The answer to HEAD has no body to give the cause.
 		return info, false, errors.New("status 400; check the region, and that the session token has not expired")
 	}
@@ -51,12 +58,14 @@ func (s *Uploader) look(ctx context.Context, o *object, plain string) (found fin
 		// A twin that we did not compress, or a compressed object that is no twin, has another name.
 		couldBeIt := isCompressed(info) == isTwin && (claimed == "" || claimed == o.digest || claimed == o.original)
 		if couldBeIt {
-			if found.held, err = s.holds(ctx, o, info); err != nil || found.held != "" {
+			if found.held, err = s.holds(ctx, o, info); errors.Is(err, agent.ErrArchived) {
+				found.archived, couldBeIt = true, false
+			} else if err != nil || found.held != "" {
 				return found, err
 			}
 		}
 		if claimed == "" {
-			found.strangers = append(found.strangers, info)
+			found.foreign = append(found.foreign, info)
 		} else if couldBeIt {
 			found.damaged = append(found.damaged, info)
 		}
@@ -80,7 +89,7 @@ func (s *Uploader) holds(ctx context.Context, o *object, info minio.ObjectInfo) 
 	if local != nil && !o.readBack && matchesETag(local, info) {
 		return digest, nil
 	}
-	switch digest, err := s.fetch(ctx, io.Discard, info, func() { _ = o.Progress(0) }); {
+	switch digest, err := s.fetch(ctx, io.Discard, info, o.Progress); {
 	case errors.Is(err, agent.ErrDamaged):
 		return "", nil
 	case err != nil || digest != o.digest && digest != o.original:
@@ -134,19 +143,25 @@ func (s *Uploader) Verify(ctx context.Context, u agent.Upload) error {
 	o := s.newObject(u)
 	o.readBack = true
 	verdict := agent.ErrMissing
-	for taken := range maxTaken {
+	for taken := 0; taken < maxTaken; taken++ {
 		found, err := s.look(ctx, o, alternative(o.plainKey, o.mark(), taken))
-		switch {
-		case err != nil:
+		isSound := false
+		if found.held != "" {
+			isSound, err = s.isListed(ctx, o)
+		}
+		switch bad := slices.Concat(found.damaged, found.foreign); {
+		case err != nil || isSound:
 			return s.classify(ctx, u.Stream, err)
-		case found.held != "":
-			return nil
-		case len(found.damaged) > 0:
-			return fmt.Errorf("%w, as %q", agent.ErrDamaged, found.damaged[0].Key)
-		case len(found.strangers) > 0:
-			verdict = fmt.Errorf("%w, as %q", agent.ErrDamaged, found.strangers[0].Key)
-		case !found.taken && taken > 0:
+		case found.archived:
+			verdict = agent.ErrArchived
+		case len(bad) > 0 && !errors.Is(verdict, agent.ErrArchived): // A sound copy may yet lie beside it.
+			verdict = fmt.Errorf("%w, as %q", agent.ErrDamaged, bad[0].Key)
+		case found.taken || taken == 0:
+		case o.flat || !strings.Contains(o.Name, "/"):
 			return verdict
+		default:
+			o.flatten()
+			taken = -1
 		}
 	}
 	return verdict
@@ -156,15 +171,15 @@ func (s *Uploader) Verify(ctx context.Context, u agent.Upload) error {
 // Without the rights to do so, the sound copy goes beside it instead.
 func (s *Uploader) makeWay(ctx context.Context, o *object, plain string, found finding) (finding, error) {
 	inTheWay := found.damaged
-	if len(inTheWay) == 0 && len(found.strangers) > 0 {
-		// If the file went beside a stranger, that one was there first, and is no damage.
+	if len(inTheWay) == 0 && len(found.foreign) > 0 {
+		// If the file went beside a foreign object, that one was there first, and is no damage.
 		beside, err := s.look(ctx, o, alternative(o.plainKey, o.mark(), 1))
-		if err != nil || plain == o.plainKey && (beside.taken || len(beside.strangers) > 0) {
+		if err != nil || plain == o.plainKey && (beside.taken || len(beside.foreign) > 0) {
 			return found, err
 		}
-		inTheWay = found.strangers
+		inTheWay = found.foreign
 	}
-	if len(inTheWay) == 0 {
+	if len(inTheWay) == 0 || found.archived {
 		return found, nil
 	}
 	o.Allow(storeWork)
@@ -194,10 +209,16 @@ func (s *Uploader) moveAside(ctx context.Context, plain string, info minio.Objec
 		if err != nil {
 			return err
 		}
+		// A copy can fail with status 200, which the client takes for success.
+		if made, exists, err := s.stat(ctx, aside); !exists || made.Size != info.Size {
+			return cmp.Or(err, errNoCopy)
+		}
 		return s.remove(ctx, info.Key)
 	}
 	return nil
 }
+
+var errNoCopy = errors.New("the store made no copy")
 
 // largestCopy is what S3 copies in one request.
 const largestCopy = 5 << 30

@@ -16,8 +16,8 @@ const timeBits = 128
 // farthest is in seconds from 1970. Either way, that is still a year of four digits.
 const farthest = 6e10
 
-// formatTime keeps to what ParseTime takes, lest a wild time get a file refused.
-func formatTime(t time.Time) string {
+// FormatTime keeps to what [ParseTime] takes, lest a wild time get a file refused.
+func FormatTime(t time.Time) string {
 	if t.Unix() >= farthest || t.Unix() < -farthest {
 		t = time.Unix(min(max(t.Unix(), -farthest), farthest), 0)
 	}

@@ -121,7 +121,7 @@ func (u Upload) Header() http.Header {
 	h.Set(HeaderName, url.PathEscape(u.Name))
 	h.Set(HeaderTag, plain(u.Tag))
 	if !u.Time.IsZero() {
-		h.Set(HeaderTime, formatTime(u.Time))
+		h.Set(HeaderTime, FormatTime(u.Time))
 	}
 	if !u.Digest.IsZero() {
 		h.Set(HeaderDigest, u.Digest.String())
