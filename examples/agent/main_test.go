@@ -110,9 +110,10 @@ func TestOnce(t *testing.T) {
 	t.Setenv("EDGESCHED_PASSWORD", "secret")
 	want(t, with("-tag", ""), nil, 1, "wants a tag")
 	want(t, with("-include", "{0,7}.PNG, **/1.png", "-cores", "2", "-threshold", "30", "-policy", "FIFO", "-trace", traceFile), nil, 0, "stream monday", "delivered: 2 (2 shrunk)", " kB as ", "not included: 1")
-	want(t, with("-cores", "0", "-uplink", "50Mbps", "-verbose"), nil, 0, "delivered: 1 (0 shrunk)", "earlier: 2", "file=grid0/2.png")
+	want(t, with("-cores", "0", "-uplink", "50Mbps", "-verbose"), nil, 0, "delivered: 3 (0 shrunk)", "file=grid0/2.png") // Two follow their lossy copies.
+	want(t, with(), nil, 0, "delivered: 0", "earlier: 3")
 
-	name := filepath.Join("grid0", "2.png")
+	name := filepath.Join("grid0", "1.png")
 	if stored, err := os.ReadFile(filepath.Join(store, "monday", name)); !bytes.Equal(stored, content[name]) {
 		t.Errorf("%s is not stored as it was: %v", name, err)
 	}

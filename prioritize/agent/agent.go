@@ -47,7 +47,7 @@ type Agent struct {
 	snapshot  atomic.Pointer[snapshot]
 	scanStart atomic.Pointer[time.Time] // Nil between scans.
 	sent      atomic.Int64
-	transfers transfers
+	transfers sync.Map      // The set of each *transfer under way.
 	turn      chan struct{} // Held by the one upload that goes on after a break.
 
 	// In nanoseconds since 1970: the last sign that the work advances, and the last

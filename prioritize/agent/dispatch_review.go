@@ -81,6 +81,9 @@ func (d *dispatcher) removed(f *file, stamp folder.Stamp, err error) {
 	case errors.Is(err, errOtherContent):
 		d.unsettle(f)
 	case errors.Is(err, errAskAgain):
+		if f.confirmed.IsZero() {
+			d.totals.Earlier-- // It will count as delivered now.
+		}
 		f.repeat, f.trouble = true, nil
 		d.number(f)
 	case errors.As(err, &until):

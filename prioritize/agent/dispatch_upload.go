@@ -37,12 +37,13 @@ func (d *dispatcher) newAttempt(f *file) attempt {
 	f.progress.gained.Store(false)
 	try := attempt{Entry: f.Entry, copy: f.copy, progress: f.progress, urgent: f.urgent, stall: d.stallTime(f), started: time.Now()}
 	try.repair, try.repeat = slices.ContainsFunc(d.findings[f.Name], finding.needsRepair), f.repeat
-	switch {
+	switch findings := d.findings[f.Name]; {
 	case f.isBegun():
 		try.copy = f.progress.mark.copy()
-	case slices.ContainsFunc(d.findings[f.Name], func(f finding) bool { return !f.Exact }), len(d.findings[f.Name]) > 0 && f.copy != nil && !f.copy.Lossless:
+	case f.copy == nil:
+	case slices.ContainsFunc(findings, func(found finding) bool { return !found.Exact || !f.copy.Lossless }):
 		try.copy = nil // Only the original can be verified.
-	case f.copy != nil && f.copy.Lossless && f.trouble != nil && (f.trouble.ownFailures >= maxOwnFailures-1 || errors.Is(f.trouble.failures.Err, errNoRoom)):
+	case f.copy.Lossless && f.trouble != nil && (f.trouble.ownFailures >= maxOwnFailures-1 || errors.Is(f.trouble.failures.Err, errNoRoom)):
 		try.copy = nil // The copy may be at fault, or need room to be restored in, and the original arrives the same.
 	}
 	try.ask = try.copy.needsRestoring() || d.cannotRestore

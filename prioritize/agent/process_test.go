@@ -156,7 +156,7 @@ func TestTraceDoesNotTouchAnotherFile(t *testing.T) {
 	r.open() // The failure has released the state.
 }
 
-func TestTraceOfTheFirstReleaseIsContinued(t *testing.T) {
+func TestTraceOfVersion1IsContinued(t *testing.T) {
 	simulated(t, files{"a.csv": "1  ", "scan.0001": "2 "}, func(r *rig) {
 		r.opts.Operator, r.opts.TraceFile = trim, filepath.Join(r.TempDir(), "trace.csv")
 		r.ok(os.WriteFile(r.opts.TraceFile, []byte("index,arrival_s,raw_bytes,processed_bytes,cpu_s,trace_version\n7,1,5,4,0.5,1\n"), 0o666))

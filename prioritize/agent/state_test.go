@@ -168,7 +168,7 @@ func TestStateOfVersion1GainsDigests(t *testing.T) {
 		r.shiftTime("grid/1.png", time.Hour)
 		r.ok(r.once())
 		equal(r, "monday", r.Stream())
-		equal(r, agent.Stats{Earlier: 1, Kept: 1}, r.Stats()) // Nobody knows what the first release's operator did to it.
+		equal(r, agent.Stats{Earlier: 1, Kept: 1}, r.Stats()) // Nobody knows what 6accff3's operator did to it.
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
@@ -72,40 +71,20 @@ type Transfer struct {
 
 // Transfers returns the uploads under way, in the natural order of their names.
 func (a *Agent) Transfers() []Transfer {
-	a.transfers.mu.Lock()
-	defer a.transfers.mu.Unlock()
 	var all []Transfer
-	for t := range a.transfers.active {
-		if u := &t.upload; !t.try.isCheck {
-			all = append(all, Transfer{Name: t.try.Name, OriginalSize: u.OriginalSize, Size: u.Size, Sent: min(t.position.Load(), u.Size)})
+	for key := range a.transfers.Range {
+		if t := key.(*transfer); !t.try.isCheck {
+			all = append(all, Transfer{Name: t.try.Name, OriginalSize: t.upload.OriginalSize, Size: t.upload.Size, Sent: min(t.position.Load(), t.upload.Size)})
 		}
 	}
 	slices.SortFunc(all, func(a, b Transfer) int { return folder.Compare(a.Name, b.Name) })
 	return all
 }
 
-type transfers struct {
-	mu     sync.Mutex
-	active map[*transfer]bool
-}
-
-func (ts *transfers) add(t *transfer) (remove func()) {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	if ts.active == nil {
-		ts.active = map[*transfer]bool{}
-	}
-	ts.active[t] = true
-	return func() {
-		ts.mu.Lock()
-		defer ts.mu.Unlock()
-		delete(ts.active, t)
-	}
-}
-
-// Health returns nil, or what needs a person's attention: for [Options.Patience], files
-// have waited while nothing new arrived, uploads, a folder or a removal have kept failing, or a
-// marker has waited for a file that cannot be sent; a scan hangs for ten times as long; or the record cannot be written.
+// Health returns nil, or what needs a person's attention. That is a record that cannot be
+// written, a scan that hangs for ten times [Options.Patience], or any of these for Patience:
+// files wait while nothing new arrives; uploads, a folder or a removal keep failing; a
+// marker waits for a file that cannot be sent.
 func (a *Agent) Health() error {
 	if start := a.scanStart.Load(); start != nil && time.Since(*start) > 10*a.opts.Patience {
 		return fmt.Errorf("a scan of %s has taken %v so far", a.folder.Path, time.Since(*start).Round(time.Second))

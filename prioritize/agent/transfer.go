@@ -52,7 +52,8 @@ func (a *Agent) send(ctx context.Context, try attempt, u Upload, method func(con
 	u.Content, u.Original = t.watch(u.Content, u.Size), t.watch(u.Original, u.OriginalSize)
 	u.Body, u.transfer = body{t}, t
 	t.upload = u
-	defer a.transfers.add(t)()
+	a.transfers.Store(t, true)
+	defer a.transfers.Delete(t)
 	defer t.endTurn()
 	if err = method(ctx, u); err != nil {
 		t.noteFailure()

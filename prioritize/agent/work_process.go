@@ -46,15 +46,16 @@ func (a *Agent) process(ctx context.Context, e folder.Entry) (result product, er
 		}
 	}()
 
-	dst := &sink{ctx: ctx, file: buffers.Get().(*bufio.Writer), room: e.Size}
-	defer buffers.Put(dst.file)
-	dst.file.Reset(out)
+	buffer := buffers.Get().(*bufio.Writer)
+	defer buffers.Put(buffer)
+	buffer.Reset(out)
+	dst := &limit.Writer{Ctx: ctx, To: buffer, Room: e.Size}
 	var call operator.Call
 	cpu := cputime.Measure(func() {
 		call, err = operator.Run(ctx, a.opts.Operator, e.Name, dst, folder.Section(ctx, original, e.Size))
 	})
 	cpu += call.ExtraCPU
-	if err := dst.file.Flush(); err != nil {
+	if err := buffer.Flush(); err != nil {
 		return product{}, fmt.Errorf("%w: %w", errSpool, err)
 	}
 	switch err := cmp.Or(ctx.Err(), original.Check(), err); {
@@ -62,18 +63,18 @@ func (a *Agent) process(ctx context.Context, e folder.Entry) (result product, er
 		return product{Outcome: prioritize.Outcome{Size: e.Size, CPU: cpu}}, nil
 	case err != nil:
 		return product{}, err
-	case dst.size == 0:
+	case dst.Size == 0:
 		return product{}, errors.New("the operator wrote nothing")
 	}
-	result.Outcome = prioritize.Outcome{Size: min(dst.size, limit.MessageBytes), CPU: cpu}
-	if dst.size >= e.Size {
+	result.Outcome = prioritize.Outcome{Size: min(dst.Size, limit.MessageBytes), CPU: cpu}
+	if dst.Size >= e.Size {
 		return result, nil
 	}
 	if call.Warning != "" {
 		a.opts.Logger.Warn(call.Warning, "file", e.Name)
 	}
 	name := strings.Clone(filepath.Base(out.Name())) // A slice of the path would keep all of it.
-	c := &payload{File: name, Size: dst.size, Suffix: call.Suffix, Lossless: call.Lossless}
+	c := &payload{File: name, Size: dst.Size, Suffix: call.Suffix, Lossless: call.Lossless}
 	if c.Original, err = folder.Digest(ctx, original, e.Size); err != nil {
 		return product{}, err
 	}
@@ -82,21 +83,4 @@ func (a *Agent) process(ctx context.Context, e folder.Entry) (result product, er
 	}
 	result.copy = c
 	return result, nil
-}
-
-// A sink counts an operator's output, but stores only what the spool has room for.
-type sink struct {
-	ctx        context.Context
-	file       *bufio.Writer
-	size, room int64
-}
-
-func (s *sink) Write(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
-		return 0, err
-	}
-	if s.size += int64(len(p)); s.size > s.room {
-		return len(p), nil
-	}
-	return s.file.Write(p)
 }

@@ -40,7 +40,7 @@ func (s *store) examine(u upload) (stored, state string) {
 		if info, err := s.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		digest, _, _ := s.sum(name) // What cannot be read has no digest.
+		digest, _, _ := wire.SumFile(s.root, name, -1) // What cannot be read has no digest.
 		if digest.Hex() == want {
 			return name, wire.Sound
 		}

@@ -64,14 +64,10 @@ func (o *Options) check() error {
 		return errors.New("a user and a password go together, but only one is set")
 	case strings.Contains(o.User, ":"):
 		return errors.New("the user has a colon, which Basic authentication cannot carry")
-	case o.MaxBytes < 0:
-		return fmt.Errorf("the size limit is negative: %d", o.MaxBytes)
-	case o.MaxUnfinishedBytes < 0:
-		return fmt.Errorf("the limit for unfinished uploads is negative: %d", o.MaxUnfinishedBytes)
-	case o.Expiry < 0:
-		return fmt.Errorf("the expiry is negative: %v", o.Expiry)
-	case o.Timeout < 0:
-		return fmt.Errorf("the timeout is negative: %v", o.Timeout)
+	case o.MaxBytes < 0 || o.MaxUnfinishedBytes < 0:
+		return fmt.Errorf("a size limit is negative: MaxBytes is %d, and MaxUnfinishedBytes %d", o.MaxBytes, o.MaxUnfinishedBytes)
+	case o.Timeout < 0 || o.Expiry < 0:
+		return fmt.Errorf("a timeout is negative: Timeout is %v, and Expiry %v", o.Timeout, o.Expiry)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 
 	"github.com/edgesched/edgesched/prioritize/internal/modtime"
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // promote gives the plain name to a published file that lies beside it, and returns the
@@ -36,7 +37,7 @@ func (s *store) promote(u upload, sha256 string) (receipt, error) {
 
 // moveAside frees the plain name, if a version of u's file has it.
 func (s *store) moveAside(u upload, plain string) (freed bool, err error) {
-	digest, size, err := s.sum(plain)
+	digest, size, err := wire.SumFile(s.root, plain, -1)
 	r, isVersion := s.readReceipt(u, digest.Hex())
 	if err != nil || !isVersion {
 		return false, err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/edgesched/edgesched/prioritize/internal/limit"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 	"github.com/edgesched/edgesched/prioritize/lossless"
 	"github.com/edgesched/edgesched/prioritize/operator"
@@ -17,14 +18,14 @@ import (
 // size that the sender gave, which is within the limit.
 func (g *Gateway) restore(ctx context.Context, u upload, encoded *staged) (*staged, error) {
 	original, err := g.onCore(ctx, u.store, func(w io.Writer) error {
-		out := &cappedWriter{ctx: ctx, w: w, room: u.OriginalSize}
+		out := &limit.Writer{Ctx: ctx, To: w, Room: u.OriginalSize, Strict: true}
 		switch err := lossless.Restore(out, encoded.reader()); {
-		case errors.Is(out.err, errNoRoom):
+		case errors.Is(out.Err, limit.ErrPast):
 			return refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body expands past the %d bytes of %s", u.OriginalSize, wire.HeaderSize)}
-		case out.err == nil && err != nil:
+		case out.Err == nil && err != nil:
 			return refusal{http.StatusBadRequest, err.Error()}
 		}
-		return out.err
+		return out.Err
 	})
 	if err != nil && ctx.Err() != nil {
 		return nil, refusal{http.StatusRequestTimeout, "the sender left before the file was restored"}
@@ -47,12 +48,12 @@ func (g *Gateway) shrink(ctx context.Context, u *upload, raw *staged) *staged {
 	defer cancel()
 	var parts []string
 	processed, err := g.onCore(ctx, u.store, func(w io.Writer) error {
-		smaller := &cappedWriter{ctx: ctx, w: w, room: raw.size - 1}
+		smaller := &limit.Writer{Ctx: ctx, To: w, Room: raw.size - 1, Strict: true}
 		call, err := operator.Run(ctx, g.opts.Operator, u.Name, smaller, raw.reader())
-		switch err := cmp.Or(smaller.err, err); {
+		switch err := cmp.Or(smaller.Err, err); {
 		case err != nil:
 			return err
-		case smaller.room == raw.size-1:
+		case smaller.Size == 0:
 			return errors.New("the operator wrote nothing")
 		case call.Lossless && call.Suffix == "":
 			return errors.New("no tool would open the output; set lossless.Operator.Standard")
@@ -63,7 +64,7 @@ func (g *Gateway) shrink(ctx context.Context, u *upload, raw *staged) *staged {
 		return err
 	})
 	if err != nil {
-		if !errors.Is(err, errNoRoom) && !errors.Is(err, operator.ErrDeclined) {
+		if !errors.Is(err, limit.ErrPast) && !errors.Is(err, operator.ErrDeclined) {
 			g.opts.Logger.Warn("not processed", "stream", u.stream, "name", u.Name, "error", err)
 		}
 		return raw
@@ -81,25 +82,4 @@ func (g *Gateway) onCore(ctx context.Context, s *store, write func(io.Writer) er
 	}
 	defer func() { <-g.cores }()
 	return s.stage(write)
-}
-
-var errNoRoom = errors.New("the output is too large")
-
-// cappedWriter remembers its first error, which an operator might drop.
-type cappedWriter struct {
-	ctx  context.Context
-	w    io.Writer
-	room int64
-	err  error
-}
-
-func (c *cappedWriter) Write(p []byte) (n int, _ error) {
-	if c.err = cmp.Or(c.err, c.ctx.Err()); c.err == nil && int64(len(p)) > c.room {
-		c.err = errNoRoom
-	}
-	if c.err == nil {
-		n, c.err = c.w.Write(p)
-		c.room -= int64(n)
-	}
-	return n, c.err
 }

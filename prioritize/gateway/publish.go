@@ -96,18 +96,6 @@ func (s *store) choosePath(plain string, taken int, size int64, digest wire.Dige
 
 // holds reports whether there is a plain file with this content at name.
 func (s *store) holds(name string, size int64, sha256 string) bool {
-	if info, err := s.root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() != size {
-		return false
-	}
-	digest, _, err := s.sum(name)
-	return err == nil && digest.Hex() == sha256
-}
-
-func (s *store) sum(name string) (wire.Digest, int64, error) {
-	f, err := s.root.Open(name)
-	if err != nil {
-		return wire.Digest{}, 0, err
-	}
-	defer func() { _ = f.Close() }()
-	return wire.Sum(f)
+	digest, _, err := wire.SumFile(s.root, name, size)
+	return err == nil && !digest.IsZero() && digest.Hex() == sha256
 }

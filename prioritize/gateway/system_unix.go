@@ -1,4 +1,4 @@
-//go:build linux || darwin || freebsd
+//go:build unix
 
 package gateway
 
@@ -22,10 +22,4 @@ func lockExclusively(f *os.File) error {
 
 func sameVolume(a, b fs.FileInfo) bool {
 	return a.Sys().(*syscall.Stat_t).Dev == b.Sys().(*syscall.Stat_t).Dev
-}
-
-func freeBytes(dir string) (free int64, known bool) {
-	var disk unix.Statfs_t
-	err := unix.Statfs(dir, &disk)
-	return int64(min(float64(disk.Bavail)*float64(disk.Bsize), 1<<62)), err == nil && disk.Blocks > 0
 }

@@ -238,7 +238,7 @@ func (g *Gateway) finish(answer http.Header, r *http.Request, stream string, p p
 	if err != nil {
 		return err
 	}
-	if content.digest, content.size, err = u.store.sum(content.Path); err != nil {
+	if content.digest, content.size, err = wire.Sum(io.NewSectionReader(content, 0, p.Length)); err != nil {
 		return err
 	}
 	if err := checkDigests(content.digest, u.Digest, nil); err != nil {

@@ -67,7 +67,7 @@ func (s *Uploader) putInParts(ctx context.Context, o *object, key string, how su
 		return false, err
 	}
 	defer func() {
-		if err != nil && (!canResume || isHopeless(err)) {
+		if err != nil && (!canResume || isPermanent(err)) {
 			s.dropUnfinished(ctx, o)
 		}
 	}()
@@ -106,8 +106,8 @@ func (s *Uploader) putInParts(ctx context.Context, o *object, key string, how su
 	return vouched, err
 }
 
-// isHopeless reports whether an upload that failed so could not be completed later, even with other keys.
-func isHopeless(err error) bool {
+// isPermanent reports whether an upload that failed so could not be completed later, even with other keys.
+func isPermanent(err error) bool {
 	answer := answerIn(err)
 	return !isPassing(err) && !errors.Is(err, agent.ErrDenied) && answer.Code != "ExpiredToken" &&
 		answer.StatusCode != http.StatusForbidden && answer.StatusCode != http.StatusUnauthorized

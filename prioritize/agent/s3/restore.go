@@ -146,23 +146,16 @@ func (s *Uploader) restoreOne(ctx context.Context, root *os.Root, v *version) er
 
 // checkPresent returns nil if a file in the folder is this version, whose digest is then known.
 func (s *Uploader) checkPresent(ctx context.Context, root *os.Root, name string, v *version) error {
-	errOther := errors.New("something else has this name in the folder")
-	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
-		return cmp.Or(err, errOther)
-	}
-	file, err := root.Open(name)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	digest, size, err := wire.Sum(file)
+	digest, size, err := wire.SumFile(root, name, -1)
 	if err == nil && v.SHA256 == "" && size == v.info.Size {
+		file, _ := root.Open(name) // If this fails, no ETag matches.
+		defer func() { _ = file.Close() }()
 		if v.SHA256 = digest.Hex(); !matchesETag(file, v.info) {
 			v.SHA256, err = s.fetch(ctx, io.Discard, v.info, agent.Upload{}.Progress)
 		}
 	}
 	if err == nil && digest.Hex() != v.SHA256 {
-		return errOther
+		return errors.New("something else has this name in the folder")
 	}
 	return err
 }

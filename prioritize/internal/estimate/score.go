@@ -6,7 +6,7 @@ import "github.com/edgesched/edgesched/prioritize/internal/rank"
 // share of its score that is guesswork.
 func (m *Model) Expect(message rank.Span) (ratio, guesswork float64) {
 	j, _ := m.judge(message)
-	return j.doubt.blend(j.estimate.High, m.history.ratio()).High, j.unclaimed.High
+	return j.uncertainty.blend(j.estimate.High, m.history.ratio()).High, j.afterJobs.High
 }
 
 // Score is a [rank.Scorer]. Scores are ratios, so those of two models compare.
@@ -18,19 +18,19 @@ func (m *Model) Score(s rank.Span) rank.Scores {
 	b := &m.belief
 	guess := between(b.guess+b.guessPerByte*float64(s.MinSize), b.guess+b.guessPerByte*float64(s.MaxSize))
 	return rank.Scores{
-		Process: j.unclaimed.blend(j.estimate.High, guess.High+b.processBonus).High,
-		Upload:  -j.doubt.blend(j.estimate.Low, guess.Low+uploadOptimism*b.spread).Low,
+		Process: j.afterJobs.blend(j.estimate.High, guess.High+b.processBonus).High,
+		Upload:  -j.uncertainty.blend(j.estimate.Low, guess.Low+uploadOptimism*b.spread).Low,
 	}
 }
 
 // judgement is what is known of the messages in a span.
 type judgement struct {
-	estimate Interval // Of the ratio.
-	doubt    Interval // From 0 at a measurement to 1 far from any.
-	// unclaimed is the doubt that will be left once the running jobs end. Cores go
+	estimate    Interval // Of the ratio.
+	uncertainty Interval // From 0 at a measurement to 1 far from any.
+	// afterJobs is the uncertainty that will be left once the running jobs end. Cores go
 	// by it, so as not to explore one stretch twice. Uploads cannot, since they
 	// would give away the stretch that is being explored.
-	unclaimed Interval
+	afterJobs Interval
 }
 
 // judge fails if a knot divides the span.
@@ -41,12 +41,12 @@ func (m *Model) judge(s rank.Span) (j judgement, ok bool) {
 	if last >= min(right, busyRight) {
 		return j, false
 	}
-	j.doubt = m.doubtOver(first, last, left, right)
-	j.unclaimed = j.doubt
+	j.uncertainty = m.uncertaintyOver(first, last, left, right)
+	j.afterJobs = j.uncertainty
 	if busyLeft > left || busyRight < right {
-		j.unclaimed = m.doubtOver(first, last, max(left, busyLeft), min(right, busyRight))
+		j.afterJobs = m.uncertaintyOver(first, last, max(left, busyLeft), min(right, busyRight))
 	}
-	if j.unclaimed.Low == 1 {
+	if j.afterJobs.Low == 1 {
 		return j, true // No estimate counts here.
 	}
 	ratio, near := m.ratio.Over(first, last), m.size.Over(first, last)
@@ -57,16 +57,16 @@ func (m *Model) judge(s rank.Span) (j judgement, ok bool) {
 	return j, true
 }
 
-// doubtOver returns the range of doubt from first to last, between known points
+// uncertaintyOver returns the range of uncertainty from first to last, between known points
 // at left and right. It grows as the variance of a random walk through them does.
-func (m *Model) doubtOver(first, last, left, right float64) Interval {
+func (m *Model) uncertaintyOver(first, last, left, right float64) Interval {
 	horizon := float64(m.horizon)
 	at := func(x float64) float64 { return 1 / max(1, horizon/(x-left)+horizon/(right-x)) }
-	doubt := at(first)
+	uncertainty := at(first)
 	if first == last {
-		return Interval{doubt, doubt}
+		return Interval{uncertainty, uncertainty}
 	}
-	span := between(doubt, at(last))
+	span := between(uncertainty, at(last))
 	if middle := (left + right) / 2; first < middle && middle < last {
 		span.High = at(middle)
 	}

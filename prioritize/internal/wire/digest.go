@@ -1,11 +1,14 @@
 package wire
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 )
@@ -66,4 +69,19 @@ func (d *Digest) UnmarshalText(text []byte) error {
 	sum, err := base64.StdEncoding.AppendDecode(nil, text)
 	copy(d[:], sum)
 	return err
+}
+
+// SumFile is [Sum] for a plain file. Unless size is negative, a file of another size is not read, and has no digest.
+func SumFile(root *os.Root, name string, size int64) (Digest, int64, error) {
+	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return Digest{}, 0, cmp.Or(err, errors.New("it is no plain file"))
+	} else if size >= 0 && size != info.Size() {
+		return Digest{}, info.Size(), nil
+	}
+	file, err := root.Open(name)
+	if err != nil {
+		return Digest{}, 0, err
+	}
+	defer func() { _ = file.Close() }()
+	return Sum(file)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/modtime"
+	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // duplicate makes the file durable in another folder, and replaces nothing there.
@@ -59,15 +60,10 @@ func (f *File) copy(ctx context.Context, root *os.Root, name string) (*durable.D
 
 // isCopiedTo recognizes the work of a run that crashed before it deleted the original.
 func (f *File) isCopiedTo(ctx context.Context, root *os.Root, name string) bool {
-	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() != f.Size {
+	theirs, _, _ := wire.SumFile(root, name, f.Size)
+	if theirs.IsZero() {
 		return false
 	}
-	other, err := root.Open(name)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = other.Close() }()
-	ours, errOurs := Digest(ctx, f, f.Size)
-	theirs, errTheirs := Digest(ctx, other, f.Size)
-	return errOurs == nil && errTheirs == nil && ours == theirs
+	ours, _ := Digest(ctx, f, f.Size)
+	return ours == theirs
 }
