@@ -27,7 +27,7 @@ func writeTable(out io.Writer, e *experiment, results []result) error {
 	fmt.Fprintf(out, "%s (%.1f MB) from %s, over %v with %s\n",
 		counted(len(e.trace), "message"), results[0].SentBytes/1e6, cli.Printable(e.source), topology.BitRate(e.node.Uplink), counted(e.node.Uploads, "upload slot"))
 	if n := e.estimated(); n > 0 {
-		fmt.Fprintf(out, "%d of them went unprocessed, so their savings and CPU times are estimated from their neighbors\n", n)
+		fmt.Fprintf(out, "%d of them went unprocessed, so their savings and CPU times are estimated from any processed ones of their kind\n", n)
 	}
 	fmt.Fprintln(out)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)

@@ -139,3 +139,19 @@ func TestLoopbackAGatewayThatKeepsNoOriginalFailsVerify(t *testing.T) {
 	l.opts.Verify = true
 	l.wantError(l.once(), agent.ErrIncomplete, `"a": `, "never confirmed")
 }
+
+func TestReadManifest(t *testing.T) {
+	sum := fmt.Sprintf("%x", sha256.Sum256(nil))
+	read := func(text string) (agent.Manifest, error) {
+		r := newRig(t, files{"M": text})
+		return agent.ReadManifest(r.path("M"))
+	}
+	got, err := read("\ufeff" + strings.ToUpper(sum) + " *./a b\r\n\r\n\\" + sum + `  c\nd\\n`)
+	if equal(t, agent.Manifest{"a b": sum, "c\nd\\n": sum}, got); err != nil {
+		t.Error(err)
+	}
+	for text, want := range map[string]string{"\n": "lists no file", sum + "  a\n" + sum[1:] + "  b": "line 2", strings.Repeat("x", 1e5): "too long"} {
+		_, err := read(text)
+		newRig(t, nil).wantError(err, nil, want)
+	}
+}
