@@ -26,7 +26,7 @@ var (
 	// sha256sum escapes these in a name, and then starts the line with a backslash.
 	manifestEscapes   = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`)
 	manifestUnescapes = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\r")
-	manifestLine      = regexp.MustCompile(`^(\\?)([0-9a-fA-F]{64}) [ *](.+)$`)
+	manifestLine      = regexp.MustCompile(`^(\\?)([0-9a-fA-F]{64}) [ *]([^\r]+)$`)
 )
 
 // versions returns the delivery of each version of each file, and its path in a gateway's

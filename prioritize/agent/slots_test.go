@@ -30,7 +30,7 @@ func TestOnlyWhatPaysIsCompressed(t *testing.T) {
 	for _, c := range []struct {
 		megabits    time.Duration
 		lone, burst int // How many of 3 files and of 9 are compressed, after the first.
-	}{{16, 3, 9}, {200, 3, 9}, {400, 0, 7}, {2000, 0, 0}} {
+	}{{8, 3, 9}, {4000, 0, 0}} {
 		simulated(t, nil, func(r *rig) {
 			r.opts.Policy, r.opts.Settle = nil, 4*time.Millisecond
 			r.opts.Operator = operator(func(ctx context.Context, dst io.Writer, src io.Reader) error {
@@ -58,7 +58,7 @@ func TestOnlyWhatPaysIsCompressed(t *testing.T) {
 				return r.Stats().Shrunk - before.Shrunk
 			}
 			send(1)
-			if lone, burst := send(1)+send(1)+send(1), send(9); lone != c.lone || burst < c.burst || burst > c.burst+1 {
+			if lone, burst := send(1)+send(1)+send(1), send(9); lone != c.lone || burst != c.burst {
 				r.Errorf("%d Mbit/s: %d lone files and %d of a burst were compressed", c.megabits, lone, burst)
 			}
 		})

@@ -150,7 +150,7 @@ func TestReadManifest(t *testing.T) {
 	if equal(t, agent.Manifest{"a b": sum, "c\nd\\n": sum}, got); err != nil {
 		t.Error(err)
 	}
-	for text, want := range map[string]string{"\n": "lists no file", sum + "  a\n" + sum[1:] + "  b": "line 2", strings.Repeat("x", 1e5): "too long"} {
+	for text, want := range map[string]string{"\n": "lists no file", sum + "  a\r" + sum + "  b": "line 1", sum + "  a\n" + sum[1:] + "  b": "line 2", strings.Repeat("x", 1e5): "too long"} {
 		_, err := read(text)
 		newRig(t, nil).wantError(err, nil, want)
 	}

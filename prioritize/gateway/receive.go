@@ -67,11 +67,15 @@ func (g *Gateway) serveWhole(w http.ResponseWriter, r *http.Request, stream stri
 func (g *Gateway) receive(ctx context.Context, answer http.Header, u upload, content *staged) (_ wire.Reply, err error) {
 	received := content.size
 	if u.Encoded {
-		defer func(start time.Time) { wire.SetRestoreTime(answer, time.Since(start)) }(time.Now())
+		start := time.Now()
 		if content, err = g.restore(ctx, u, content); err != nil {
 			return wire.Reply{}, err
 		}
 		defer content.discard()
+		// Flushing a large original is no part of the link's time. A small one takes as long to flush as any upload.
+		if wire.SetRestoreTime(answer, time.Since(start)); content.size >= 4<<20 {
+			defer func() { wire.SetRestoreTime(answer, time.Since(start)) }()
+		}
 		u.Original = wire.Digest{} // From here on, it is as if the original had come.
 	}
 	u.Digest = content.digest

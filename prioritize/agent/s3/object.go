@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
 	"time"
 
 	"github.com/minio/minio-go/v7"

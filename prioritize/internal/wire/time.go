@@ -43,7 +43,7 @@ func ParseTime(text string) (time.Time, error) {
 
 const timingHeader, timingFormat = "Server-Timing", "restore;dur=%f"
 
-// SetRestoreTime says in an answer how long the gateway took to restore and store an encoded upload.
+// SetRestoreTime says in an answer how long the gateway took to restore an encoded upload.
 func SetRestoreTime(answer http.Header, took time.Duration) {
 	answer.Set(timingHeader, fmt.Sprintf(timingFormat, 1e3*took.Seconds()))
 }
