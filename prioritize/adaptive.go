@@ -122,16 +122,16 @@ func idlesLink(s Status, k *kind, size int64, ratio float64) bool {
 		return other == 0 && (k.jobs+k.uploadsSinceJob == 0 && !isLong || s.Processing.Count > 0)
 	}
 	rate := float64(s.Uplink) / 8
-	if !s.Timed {
+	if s.Slowdown == 0 {
 		return other+max(ratio, 0)*cpu < cpu*rate
 	}
 	// A real stream mixes sizes and has odd files, so this goes by the kind's means for each byte.
 	cpu, saved := k.Typical(size)
-	restore := cpu * s.Restore
+	job, restore := cpu*s.Slowdown, cpu*s.Restore
 	// Files may have begun to shrink better, so a small share of the time goes to trying.
-	if cpu+restore <= trialShare*float64(k.bytesSinceJob+size)/rate {
+	if job+restore <= trialShare*float64(k.bytesSinceJob+size)/rate {
 		return false
 	}
 	// No backlog makes a job pay if the original arrives sooner than its copy is restored.
-	return float64(size) < restore*rate || other+max(saved, 0) < (cpu+restore)*rate
+	return float64(size) < restore*rate || other+max(saved, 0) < (job+restore)*rate
 }

@@ -124,8 +124,9 @@ type Status struct {
 	// Uplink is the rate last given in [Options] or to [Prioritizer.SetUplink], or the
 	// measured one if that is lower. Zero means unknown.
 	Uplink BitRate
-	// Timed reports that the Prioritizer has a clock, and so measures.
-	Timed bool
+	// Slowdown is the time that a job takes, as a multiple of its CPU time: 3 on a
+	// machine that gives it a third of a core. It is 0 without [Options.Clock].
+	Slowdown float64
 	// Restore is the destination's time to undo a job, as a multiple of the job's CPU time.
 	Restore float64
 }

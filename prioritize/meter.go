@@ -14,11 +14,13 @@ type meter struct {
 	// the beginning. Two uploads side by side each get half a second in a second.
 	share   float64
 	uploads map[int64]instant // When each began.
+	jobs    map[int64]time.Time
 	lastJob time.Time
 
 	sent    int64
 	link    recent // Bytes sent, in seconds of the link's time.
-	cores   recent // Bytes processed, in CPU seconds.
+	cores   recent // Bytes processed, in the seconds that their jobs took.
+	job     recent // Those seconds, for the CPU seconds.
 	restore recent // The destination's seconds, for the CPU seconds of the same messages.
 }
 
@@ -52,9 +54,13 @@ func (m *meter) observe(t Transition) {
 	case t.From == Uploading:
 		delete(m.uploads, t.Message.Index)
 	case t.To == Processing:
-		m.lastJob = m.now
-	case t.Measured:
-		m.cores.add(float64(t.Message.Size), t.Outcome.CPU.Seconds(), t.Message.Size)
+		m.jobs[t.Message.Index], m.lastJob = m.now, m.now
+	case t.From == Processing:
+		if took := max(m.now.Sub(m.jobs[t.Message.Index]), t.Outcome.CPU).Seconds(); t.Measured {
+			m.cores.add(float64(t.Message.Size), took, t.Message.Size)
+			m.job.add(took, t.Outcome.CPU.Seconds(), t.Message.Size)
+		}
+		delete(m.jobs, t.Message.Index)
 	}
 }
 
@@ -79,7 +85,7 @@ func (m *meter) describe(s *Status) {
 	if measured := BitRate(8 * m.link.perSecond()); m.sent >= enough {
 		s.Uplink = min(cmp.Or(s.Uplink, measured), measured)
 	}
-	s.Timed, s.Restore = true, m.restore.perSecond()
+	s.Slowdown, s.Restore = max(m.job.perSecond(), 1), m.restore.perSecond()
 }
 
 // waitsForCores reports whether originals should stay back, because the cores get

@@ -16,6 +16,7 @@ type timedNode struct {
 	p     *prioritize.Prioritizer
 	now   time.Time
 	added int64
+	wait  time.Duration // What a busy machine adds to each job.
 }
 
 func newTimedNode(t *testing.T) *timedNode {
@@ -41,7 +42,7 @@ func (n *timedNode) send(count int, link prioritize.BitRate) (processed int) {
 	for uploads := []*upload{}; n.p.Len() > 0; {
 		if ok := false; jobLeft == 0 {
 			if job, ok = n.p.NextProcess(); ok {
-				jobLeft = time.Second
+				jobLeft = time.Second + n.wait
 			}
 		}
 		for len(uploads) < 8 {
@@ -99,5 +100,14 @@ func TestWithAClockALinkThatChangesIsFollowed(t *testing.T) {
 		if got := n.send(1, link); got != i%2 {
 			t.Errorf("step %d, at %v: got %d processed", i, link, got)
 		}
+	}
+}
+
+func TestWithAClockABusyMachineProcessesLess(t *testing.T) {
+	n := newTimedNode(t)
+	n.wait = 4 * time.Second
+	n.send(1, 200e6)
+	if got := n.send(1, 200e6); got != 0 || n.p.Status().Slowdown != 5 {
+		t.Errorf("got %d processed, with %+v", got, n.p.Status())
 	}
 }

@@ -74,7 +74,7 @@ func New(opts *Options) (*Prioritizer, error) {
 		maxPassedOver: uint32(o.MaxPassedOver),
 	}
 	if o.Clock != nil {
-		p.meter = &meter{clock: o.Clock, uploads: map[int64]instant{}}
+		p.meter = &meter{clock: o.Clock, uploads: map[int64]instant{}, jobs: map[int64]time.Time{}}
 	}
 	for state := range p.urgent {
 		p.urgent[state] = list{table: entries, thread: byState}
