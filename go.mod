@@ -3,6 +3,7 @@ module github.com/edgesched/edgesched
 go 1.25.0
 
 require (
+	github.com/bmatcuk/doublestar/v4 v4.10.0
 	github.com/google/go-cmp v0.7.0
 	github.com/google/jsonschema-go v0.4.4
 	github.com/itchyny/timefmt-go v0.1.9

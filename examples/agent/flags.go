@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +18,7 @@ import (
 	"github.com/edgesched/edgesched/examples/internal/cli"
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent"
+	"github.com/edgesched/edgesched/prioritize/agent/s3"
 	"github.com/edgesched/edgesched/topology"
 )
 
@@ -35,6 +38,7 @@ type config struct {
 	once                   bool
 	level                  slog.Level
 	uploader               agent.Uploader
+	bucket                 *s3.Uploader // The uploader again, if it is for S3.
 	options                agent.Options
 }
 
@@ -46,7 +50,7 @@ type settings struct {
 	command              agent.Command
 	uplink               topology.BitRate
 	spool                topology.Bytes
-	verbose              bool
+	verbose, insecure    bool
 	given                map[string]bool
 }
 
@@ -83,6 +87,7 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	f.StringVar(&o.Stream, "stream", "", "the stream's `ID` (default: the last one used with this state, or a new one)")
 	f.StringVar(&s.tag, "tag", "", "the stream's `TAG`, for a gateway that asks for one")
 	f.StringVar(&s.ca, "ca", "", "also trust the certificate authorities in this PEM `FILE`")
+	f.BoolVar(&s.insecure, "insecure", false, "allow credentials over plain HTTP to another machine")
 	f.BoolVar(&o.Moved, "moved", false, "the folder or the gateway has a new address: keep the record of deliveries")
 	f.Func("include", "send only files that match one of these `PATTERNS`, such as '*.png,*.tif'; '*,.*' adds hidden files (default all)", patterns(&o.Include))
 	f.Func("exclude", "leave out the files and subfolders that match one of these `PATTERNS`", patterns(&o.Exclude))
@@ -91,9 +96,10 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	f.DurationVar(&o.Settle, "settle", 2*time.Second, "take a file once it has not changed for this `TIME`")
 	f.BoolVar(&o.Delete, "delete", false, "delete each original once the destination is known to hold every bit of it")
 	f.StringVar(&o.MoveTo, "move-to", "", "as -delete, but move each original to `DIR`")
+	f.DurationVar(&o.DeleteAfter, "delete-after", 0, "remove only originals that have not changed for this `TIME` (default: 24h where the agent cannot tell if one is being written)")
 	f.BoolVar(&o.Verify, "verify", false, "as -once, but first check every delivered file at the destination, and send again what is missing or damaged")
 	f.StringVar(&o.ManifestFile, "manifest", "", "on exit, write the delivered files' digests to this `FILE`, for sha256sum -c")
-	f.StringVar(&c.restore, "restore", "", "send nothing, but fetch the stream from S3 into `DIR`")
+	f.StringVar(&c.restore, "restore", "", "send nothing, but fetch the stream from S3 into `DIR`; with -state or -manifest, also name what is missing")
 
 	f.StringVar(&s.operator, "operator", "lossless", "the `NAME` of what shrinks files: lossless, floodfill (lossy, for gray PNGs) or none")
 	f.IntVar(&s.threshold, "threshold", 30, "use the flood fill, and blacken the border's pixels below this sample `VALUE`")
@@ -113,14 +119,17 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	f.DurationVar(&o.Patience, "patience", 30*time.Second, "report what keeps failing or changing for this `TIME`, and when finishing, give it up")
 
 	f.StringVar(&c.metrics, "metrics", "", "serve /healthz, /metrics and /status on `HOST:PORT`, with no credentials")
-	f.StringVar(&o.TraceFile, "trace", "", "add a row for each processed file to this CSV `FILE`, for replaying")
+	f.StringVar(&o.TraceFile, "trace", "", "add a row for each file to this CSV `FILE`, for replaying")
 	f.BoolVar(&s.verbose, "verbose", false, "log each file that is delivered, skipped or removed")
 	return f
 }
 
+// listItem ends at a comma, but not at one within {a,b}.
+var listItem = regexp.MustCompile(`(\\.|\{[^}]*}|[^,])*`)
+
 func patterns(to *[]string) func(string) error {
 	return func(list string) error {
-		for pattern := range strings.SplitSeq(list, ",") {
+		for _, pattern := range listItem.FindAllString(list, -1) {
 			*to = append(*to, strings.TrimSpace(pattern))
 		}
 		return nil
@@ -129,7 +138,7 @@ func patterns(to *[]string) func(string) error {
 
 func checkRestoring(c *config, s *settings) error {
 	for _, name := range slices.Sorted(maps.Keys(s.given)) {
-		if !slices.Contains([]string{"restore", "url", "stream", "ca", "state", "once", "verbose"}, name) {
+		if !slices.Contains([]string{"restore", "url", "stream", "ca", "insecure", "manifest", "state", "once", "verbose"}, name) {
 			return fmt.Errorf("-%s is for sending, and cannot go with -restore", name)
 		}
 	}
@@ -170,6 +179,7 @@ func checkSending(c *config, s *settings) error {
 	want(o.ManifestFile != "" || !given["manifest"], "-manifest: want a file")
 	want(o.MoveTo != "" || !given["move-to"], "-move-to: want a folder")
 
+	want(!given["delete-after"] || o.Delete || o.MoveTo != "", "-delete-after goes only with -delete or -move-to")
 	want(o.TraceFile == "" || processes, "-trace records processed files, and cannot go with -cores 0 or -operator none")
 	want(!given["threshold"] || s.operator == "floodfill", "-threshold goes only with -operator floodfill")
 	want(!given["exec"] || !given["operator"] && !given["threshold"], "-exec is the operator, and cannot go with -operator or -threshold")
@@ -183,6 +193,9 @@ func checkSending(c *config, s *settings) error {
 func (c *config) apply(s *settings) (err error) {
 	o := &c.options
 	o.Uplink, o.SpoolBytes = prioritize.BitRate(s.uplink), int64(s.spool)
+	if s.given["delete-after"] {
+		o.DeleteAfter = cmp.Or(o.DeleteAfter, time.Nanosecond) // Zero would mean the default.
+	}
 	if s.verbose {
 		c.level = slog.LevelDebug
 	}
@@ -199,5 +212,6 @@ func (c *config) apply(s *settings) (err error) {
 		return err
 	}
 	c.uploader, err = s.newUploader()
+	c.bucket, _ = c.uploader.(*s3.Uploader)
 	return err
 }

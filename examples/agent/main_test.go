@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -108,10 +109,11 @@ func TestOnce(t *testing.T) {
 	want(t, with("-stream", "monday"), nil, 1, "password", "left: 3")
 	t.Setenv("EDGESCHED_PASSWORD", "secret")
 	want(t, with("-tag", ""), nil, 1, "wants a tag")
-	want(t, with("-include", "0.PNG, 1.png", "-cores", "2", "-threshold", "30", "-policy", "FIFO", "-trace", traceFile), nil, 0, "stream monday", "delivered: 2 (2 shrunk)", " kB as ", "not included: 1")
-	want(t, with("-cores", "0", "-uplink", "50Mbps", "-verbose"), nil, 0, "delivered: 1 (0 shrunk)", "earlier: 2", "file=grid0/2.png")
+	want(t, with("-include", "{0,7}.PNG, **/1.png", "-cores", "2", "-threshold", "30", "-policy", "FIFO", "-trace", traceFile), nil, 0, "stream monday", "delivered: 2 (2 shrunk)", " kB as ", "not included: 1")
+	want(t, with("-cores", "0", "-uplink", "50Mbps", "-verbose"), nil, 0, "delivered: 3 (0 shrunk)", "file=grid0/2.png") // Two follow their lossy copies.
+	want(t, with(), nil, 0, "delivered: 0", "earlier: 3")
 
-	name := filepath.Join("grid0", "2.png")
+	name := filepath.Join("grid0", "1.png")
 	if stored, err := os.ReadFile(filepath.Join(store, "monday", name)); !bytes.Equal(stored, content[name]) {
 		t.Errorf("%s is not stored as it was: %v", name, err)
 	}
@@ -176,12 +178,15 @@ func TestBadFlags(t *testing.T) {
 		"-delete -threshold 30":       "every bit",
 		"-move-to x -exec go":         "every bit",
 		"-delete -move-to x":          "not both",
+		"-delete-after 1h":            "only with -delete",
+		"-delete -delete-after -1h":   "DeleteAfter is -1h",
 		"-metrics 9091":               "HOST:PORT",
 		"-urgent [":                   "pattern",
 		"-ca main.go":                 "no certificate",
 		"-url s3://bucket -tag a":     "-tag is for a gateway",
 		"-include *.png,!holes.png":   "-exclude",
-		"-exclude *.{png,tif}":        "a pattern for each",
+		"-exclude *.{png,tif":         "not a pattern",
+		"-exclude a,,b":               "not a pattern",
 		"-last /done":                 "from within",
 		"-restore x":                  "-settle is for sending",
 		"extra":                       "unexpected argument",
@@ -209,6 +214,27 @@ func TestProgress(t *testing.T) {
 		p.show(newStatus(stats, transfers, speed, start.Add(4*time.Second)))
 		if out.String() != want {
 			t.Errorf("got %q, want %q", out.String(), want)
+		}
+	}
+}
+
+// It only parses, so that no request is made even if the rule breaks.
+func TestCredentialsLeaveTheMachineUnencryptedOnlyIfAsked(t *testing.T) {
+	for _, name := range []string{"EDGESCHED_USER", "EDGESCHED_PASSWORD", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"} {
+		t.Setenv(name, "secret")
+	}
+	for url, safe := range map[string]bool{
+		"http://127.0.0.1:1": true, "http://[::1]:1": true, "http://LocalHost": true, "https://lab.invalid": true,
+		"http://lab.invalid": false, "HTTP://localhost.invalid": false, "http://192.0.2.1": false,
+	} {
+		t.Setenv("AWS_ENDPOINT_URL_S3", url)
+		for _, to := range []string{url, "s3://lab"} {
+			for _, insecure := range []bool{false, true} {
+				_, err := parseFlags([]string{"-url", to, "-state", "s", fmt.Sprint("-insecure=", insecure), "folder"}, io.Discard)
+				if (err == nil) != (safe || insecure) || err != nil && !strings.Contains(err.Error(), "-insecure") {
+					t.Errorf("%s at %s, insecure %t: got %v", to, url, insecure, err)
+				}
+			}
 		}
 	}
 }

@@ -8,9 +8,13 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
-var errKeepsChanging = errors.New("it keeps changing")
+var (
+	errKeepsChanging = errors.New("it keeps changing")
+	errVanished      = errors.New("it vanished before it was delivered")
+)
 
 func (d *dispatcher) isDraining() bool { return !d.drainStart.IsZero() }
 
@@ -19,7 +23,7 @@ func (d *dispatcher) beginDrain(start time.Time) {
 	d.drainStart = start
 	for _, f := range d.files {
 		if f.trouble != nil {
-			f.trouble.failures.retry, f.trouble.changingSince = d.drainStart, time.Time{}
+			f.trouble.failures.Next, f.trouble.changingSince = d.drainStart, time.Time{}
 			if f.phase == kept {
 				d.queueReview(f, removing)
 			}
@@ -27,16 +31,16 @@ func (d *dispatcher) beginDrain(start time.Time) {
 	}
 }
 
-// exhausts reports whether a streak has outlasted a drain's patience.
-func (d *dispatcher) exhausts(s *streak) bool {
-	return d.isDraining() && s.count > 1 && min(s.latest.Sub(s.first), s.latest.Sub(d.drainStart)) >= d.opts.Patience
+// exhausts reports whether a run of failures has outlasted a drain's patience.
+func (d *dispatcher) exhausts(s *retry.Failures) bool {
+	return d.isDraining() && s.Count > 1 && min(s.Latest.Sub(s.First), s.Latest.Sub(d.drainStart)) >= d.opts.Patience
 }
 
 // linkIsLost returns the cause for which a drain starts no more uploads, or nil.
 func (d *dispatcher) linkIsLost() error {
 	switch {
 	case d.exhausts(&d.link):
-		return d.link.last
+		return d.link.Err
 	case d.isDraining() && d.quiet != nil && time.Until(d.quiet.until) > d.opts.Patience:
 		return d.quiet
 	}
@@ -70,35 +74,39 @@ func (d *dispatcher) verdict() error {
 		causes = append(causes, fmt.Errorf("uploads to %s kept failing: %w", d.uploader.Destination(), cause))
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(d.unreadable), folder.Compare) {
-		causes = append(causes, d.unreadable[name].last)
+		causes = append(causes, d.unreadable[name].Err)
 	}
-	reasons := map[string]error{}
-	for name, found := range d.findings {
-		if f := d.files[name]; f == nil || f.phase >= delivered {
-			reasons[name] = fmt.Errorf("%w, and the folder no longer has it to send again", found.cause)
+	var reasons []error
+	add := func(name string, cause error) { reasons = append(reasons, fmt.Errorf("%q: %w", name, cause)) }
+	for name := range d.lost {
+		add(name, errVanished)
+	}
+	for name, findings := range d.findings {
+		for _, found := range findings {
+			if f := d.files[name]; f == nil || f.phase >= delivered {
+				add(found.path, found.explain(f != nil))
+			}
 		}
 	}
 	for name, f := range d.files {
-		switch f.phase {
-		case abandoned:
-			reasons[name] = f.trouble.failures.last
-		case held:
-			reasons[name] = errHeld
+		switch err := f.heldUp(); {
+		case err != nil:
+			add(name, err)
+		case f.phase == abandoned:
+			add(name, f.trouble.failures.Err)
+		case f.phase == held:
+			add(name, errHeld)
 		}
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(reasons), folder.Compare) {
-		causes = append(causes, fmt.Errorf("%q: %w", name, reasons[name]))
-	}
+	slices.SortFunc(reasons, func(a, b error) int { return folder.Compare(a.Error(), b.Error()) })
+	causes = append(causes, reasons...)
 
 	const maxCauses = 8
 	if more := len(causes) - maxCauses; more > 0 {
 		causes = append(causes[:maxCauses], fmt.Errorf("and %d more", more))
 	}
-	switch {
-	case len(causes) > 0:
+	if len(causes) > 0 {
 		return fmt.Errorf("agent: %w (known files left: %d):\n%w", ErrIncomplete, left, errors.Join(causes...))
-	case d.ledgerWrites.count > 0:
-		return fmt.Errorf("agent: all was delivered, but the next run will repeat %d unrecorded: %w", d.ledgerWrites.count, d.ledgerWrites.last)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"path"
 	"strings"
 	"time"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
 )
 
@@ -41,21 +43,24 @@ type file struct {
 	folder.Entry
 	phase            phase
 	traced           bool
+	repeat           bool // It is offered once more, before its deletion.
 	urgent, isMarker bool
 	firstSeen        uint32    // The number of the scan since which it has been undelivered.
 	heldAt           uint32    // The number of the scan at which a marker had settled.
 	lastSeen         uint32    // The number of the last scan that listed it.
 	index            int64     // In the stream; 0 until it has settled.
 	since            time.Time // When this version was first seen, or its removal last tried.
-	copy             *spooled  // Nil unless processing shrank it.
-	journey          *journey  // Nil until this version's first upload, and after its last.
+	changed          time.Time // When it last changed, as far as is known.
+	confirmed        time.Time // When this run last delivered it.
+	copy             *payload  // Nil unless processing shrank it.
+	progress         *progress // Nil until this version's first upload, and after its last.
 	trouble          *trouble  // Nil unless something has gone wrong.
 }
 
 // trouble is what has gone wrong with a file since it was last delivered.
 type trouble struct {
-	failures        streak
-	strikes         int // Failures that were the file's own, not the link's.
+	failures        retry.Failures
+	ownFailures     int // Failures that were the file's own, not the link's.
 	stalls          int
 	changingSince   time.Time // Its first change; once a drain has begun, the first in that.
 	warnedOfChanges bool
@@ -66,6 +71,18 @@ func (f *file) troubled() *trouble {
 		f.trouble = &trouble{}
 	}
 	return f.trouble
+}
+
+// heldUp returns what keeps a marker from going or an original from being removed, if that
+// is for a person to mend.
+func (f *file) heldUp() error {
+	if f.phase != held && f.phase != kept || f.trouble == nil {
+		return nil
+	}
+	if err := f.trouble.failures.Err; !errors.Is(err, folder.ErrOpen) && !errors.Is(err, folder.ErrChanged) {
+		return err
+	}
+	return nil
 }
 
 func (d *dispatcher) move(f *file, to phase) {
@@ -88,14 +105,13 @@ func (d *dispatcher) tally(f *file, change int) {
 	}
 }
 
-// join gives a file its place in the stream.
-func (d *dispatcher) join(f *file) {
+// number gives a file its place in the stream.
+func (d *dispatcher) number(f *file) {
 	if f.isMarker && f.phase != held {
 		f.heldAt = d.scans
 		d.move(f, held)
 		return
 	}
-	d.beginBurstIfIdle()
 	d.lastIndex++
 	f.index, f.traced = d.lastIndex, false
 	d.enqueue(f)

@@ -28,6 +28,8 @@ const (
 type HTTPOptions struct {
 	// User and Password are sent by Basic authentication, if either is set.
 	User, Password string
+	// Insecure allows credentials over plain HTTP to another machine.
+	Insecure bool
 	// Tag tells the gateway what kind of stream this is.
 	Tag string
 	// RootCAs are the certificate authorities to trust. Nil means the system's.
@@ -54,8 +56,9 @@ type HTTPUploader struct {
 	opts   HTTPOptions
 	client http.Client
 
-	known       atomic.Pointer[abilities] // Nil until the gateway has answered, and after a failure.
+	known       atomic.Pointer[abilities] // Nil until the gateway has answered.
 	expectFails atomic.Bool
+	largestBody atomic.Int64 // Halved whenever a proxy finds one too large.
 }
 
 // NewHTTPUploader returns an uploader for the gateway at a URL such as
@@ -76,6 +79,12 @@ func NewHTTPUploader(gateway string, opts *HTTPOptions) (*HTTPUploader, error) {
 	if strings.Contains(u.opts.User, ":") {
 		return nil, errors.New("agent: a user name cannot hold a colon")
 	}
+	if u.opts.User+u.opts.Password != "" && !u.opts.Insecure {
+		if err := transport.CheckPrivate(base); err != nil {
+			return nil, fmt.Errorf("agent: %w", err)
+		}
+	}
+	u.largestBody.Store(largestPiece)
 	u.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	if u.client.Transport = u.opts.Transport; u.client.Transport == nil {
 		u.client.Transport = transport.New(u.opts.RootCAs, ErrDenied)
@@ -90,22 +99,19 @@ func (h *HTTPUploader) Destination() string { return h.base }
 
 // abilities are what a gateway can do beyond HASTE's protocol.
 type abilities struct {
-	restores int // The newest version of the lossless format.
-	resumes  bool
+	restores, resumes bool
 }
 
 func abilitiesIn(answer http.Header) abilities {
-	return abilities{wire.NewestRestored(answer), answer.Get(wire.HeaderTus) == wire.TusVersion}
+	return abilities{wire.Restores(answer), answer.Get(wire.HeaderTus) == wire.TusVersion}
 }
 
 // Restores implements [Restorer]. It goes by the gateway's latest answer, and asks
 // only if there is none.
 func (h *HTTPUploader) Restores(ctx context.Context) (bool, error) {
 	can, err := h.abilities(ctx)
-	return can.restores > 0, err
+	return can.restores, err
 }
-
-var errUntold = errors.New("the answer is not the gateway's own")
 
 func (h *HTTPUploader) abilities(ctx context.Context) (abilities, error) {
 	if known := h.known.Load(); known != nil {
@@ -115,15 +121,10 @@ func (h *HTTPUploader) abilities(ctx context.Context) (abilities, error) {
 	if err != nil {
 		return abilities{}, err
 	}
-	if !isTelling(got.Response) {
-		return abilities{}, fmt.Errorf("%w (status %d)", errUntold, got.StatusCode)
+	if status := got.StatusCode; status >= 500 || status == http.StatusTooManyRequests || status == http.StatusUnauthorized {
+		return abilities{}, h.judge(got)
 	}
 	return abilitiesIn(got.Header), nil
-}
-
-// isTelling reports whether an answer shows what the gateway can do. Any other may be a proxy's own.
-func isTelling(response *http.Response) bool {
-	return wire.Restores(response.Header) || response.StatusCode == http.StatusOK || response.StatusCode == http.StatusNotFound
 }
 
 // A response is one whose body has been read.
@@ -150,17 +151,21 @@ func (h *HTTPUploader) exchange(ctx context.Context, method, path string, header
 	if h.opts.User != "" || h.opts.Password != "" {
 		request.SetBasicAuth(h.opts.User, h.opts.Password)
 	}
+	largest := h.largestBody.Load()
 	got, err := h.client.Do(request)
-	if err != nil || !isTelling(got) {
-		h.known.Store(nil) // Another gateway may come up in its place.
-	} else {
-		can := abilitiesIn(got.Header)
-		h.known.Store(&can)
-	}
 	if err != nil {
 		return response{}, err
 	}
+	// Another gateway may have taken its place. Any other answer may be a proxy's own.
+	if can := abilitiesIn(got.Header); can.restores || got.StatusCode == http.StatusOK || got.StatusCode == http.StatusNotFound {
+		h.known.Store(&can)
+	}
 	defer func() { _ = got.Body.Close() }()
+	byProxy := got.StatusCode == http.StatusRequestEntityTooLarge && !abilitiesIn(got.Header).resumes
+	if byProxy && smallestPiece < size && size <= largest {
+		h.largestBody.Store(min(size/2, h.largestBody.Load()))
+		return response{}, errProxyLimit
+	}
 	text, err := io.ReadAll(io.LimitReader(got.Body, maxAnswer))
 	if got.StatusCode != http.StatusOK {
 		err = nil // The status says enough.
@@ -173,7 +178,7 @@ func (h *HTTPUploader) Upload(ctx context.Context, u Upload) error {
 	about := wire.Upload{Name: u.Name, Tag: h.opts.Tag, Time: u.Time, Digest: u.SHA256, Repair: u.Repair}
 	if u.Processed {
 		about.Original, about.OriginalSize = u.OriginalSHA256, u.OriginalSize
-		about.Encoded, about.Version = u.Lossless && u.Suffix == "", u.version
+		about.Encoded = u.Lossless && u.Suffix == ""
 	}
 	pieces := resumable{HTTPUploader: h, u: u, about: about, location: u.Bookmark}
 	answer, err := pieces.send(ctx)
@@ -188,6 +193,8 @@ func (h *HTTPUploader) Upload(ctx context.Context, u Upload) error {
 	if about.Encoded && !wire.Restores(answer) {
 		return errors.New("a gateway that cannot restore compressed files has answered")
 	}
+	u.StoredAs(wire.PathInStream(answer))
+	u.Restored(wire.RestoreTime(answer))
 	if answer.Get(wire.HeaderStored) == hex.EncodeToString(u.OriginalSHA256[:]) {
 		u.ConfirmOriginal()
 	}
@@ -218,6 +225,8 @@ func (h *HTTPUploader) Verify(ctx context.Context, u Upload) error {
 	}
 	switch reply, _ := got.reply(); {
 	case reply.State == wire.Sound:
+		_, path, _ := strings.Cut(reply.Stored, "/")
+		u.StoredAs(path)
 		return nil
 	case reply.State == wire.Missing:
 		return ErrMissing
@@ -260,6 +269,8 @@ func (h *HTTPUploader) judge(got response) error {
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusConflict, http.StatusRequestEntityTooLarge,
 		http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity, http.StatusRequestHeaderFieldsTooLarge:
 		return fmt.Errorf("%w: %s", ErrRefused, answer)
+	case http.StatusInsufficientStorage:
+		return fmt.Errorf("%w: %s", errNoRoom, answer)
 	case http.StatusExpectationFailed:
 		h.expectFails.Store(true)
 		return errors.New("a proxy does not take Expect: 100-continue, so uploads go without it from now on (status 417)")

@@ -2,30 +2,18 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
+	"math"
 	"regexp"
 	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/operator"
 )
-
-// Operator shrinks a file, as lossless.Operator, floodfill.Operator and [Command]
-// do. Package operator lets it learn the file's name, decline it, and say more of
-// its output.
-type Operator interface {
-	// Process reads an original from src and writes what may be sent in its place
-	// to dst. If it fails, panics, writes nothing or saves nothing, the original
-	// is sent. It is called from several goroutines, and must return soon after
-	// ctx ends, and not use dst or src after it returns. The calling
-	// goroutine's CPU time is measured; it may report more.
-	Process(ctx context.Context, dst io.Writer, src io.Reader) error
-}
 
 // Options configure an [Agent]. The zero value is the default.
 type Options struct {
@@ -35,8 +23,9 @@ type Options struct {
 	// Moved declares that the stream's folder or destination is the same as
 	// before, under a new address. Without it, [New] refuses such a change.
 	Moved bool
-	// Include limits the agent to files that match one of these [path.Match]
-	// patterns, in any letter case. A pattern with a slash is matched against the
+	// Include limits the agent to files that match one of these patterns, in any letter
+	// case. They may hold *, ?, [a-z], {a,b} and, for any subfolders, **.
+	// A pattern with a slash is matched against the
 	// path within the folder, and any other against the file's name. A hidden or
 	// temporary name is sent only for a pattern that looks so too, such as *.tmp.
 	Include []string
@@ -46,30 +35,34 @@ type Options struct {
 	// Urgent holds patterns for files that go ahead of all others, in upload slots of their own.
 	Urgent []string
 	// Last holds patterns for markers, such as CopyComplete.txt. A marker waits until
-	// the files that came before it, in its folder and below, are delivered.
+	// the files that came before it, in its folder and below, are delivered. It need not be included.
 	Last []string
 	// Settle is how long a file must stay the same before it is taken. Zero means 2 s.
 	Settle time.Duration
 
 	// Delete deletes each original once its delivery is on record, if the uploader
 	// called [Upload.ConfirmOriginal] and the file still has that content. A file
-	// that an earlier run delivered is sent once more first.
+	// that an earlier run delivered, or this one over an hour ago, is offered once more first.
 	Delete bool
 	// MoveTo names a folder to move such originals to instead. Nothing there is replaced.
 	MoveTo string
+	// DeleteAfter is how long an original must stay unchanged before it is deleted or
+	// moved. Zero means no wait where the system can tell that no program is writing the
+	// file, and a day where it cannot, as on a network disk.
+	DeleteAfter time.Duration
 
-	// Verify makes Run begin by checking each delivery on record against the
-	// destination's bytes, and send again what is missing or damaged. A drain fails
-	// if the original of such a file is gone. It needs a [Verifier].
+	// Verify makes Run begin by checking that the destination holds the original of
+	// each version on record, and by reading each file in the folder again. It sends what
+	// is missing or damaged. A drain fails if it cannot. It needs a [Verifier], and a
+	// stream with deliveries.
 	Verify bool
-	// ManifestFile, if set, is written as Run ends, with the digest and the name of
-	// each file that the stream has delivered, in the form that sha256sum -c reads.
+	// ManifestFile, if set, is written as Run ends, with the digest and the path at the
+	// destination of each version that the stream has delivered, in the form that sha256sum -c reads.
 	ManifestFile string
 
-	// Operator processes files. Nil means that all are sent as they are. The agent
-	// sets a lossless.Operator's Version to the newest that the destination restores,
-	// or leaves it if that is older.
-	Operator Operator
+	// Operator shrinks files, as lossless.Operator and [Command] do. Nil means that
+	// all are sent as they are.
+	Operator operator.Operator
 	// Cores is how many files can be processed at once. Zero means 1: to
 	// process nothing, leave Operator nil.
 	Cores int
@@ -79,8 +72,7 @@ type Options struct {
 	// Uploads is how many files can be uploading at once. Zero means 8, and up
 	// to 128 while they hold less than 1 MiB together.
 	Uploads int
-	// Uplink caps the total rate of the files' bytes, and is made known to the
-	// policy. Zero means no cap.
+	// Uplink caps the total rate of the files' bytes. Zero means no cap.
 	Uplink prioritize.BitRate
 	// Stall is how long an upload may go without progress before it is broken off.
 	// It doubles while uploads keep stalling, up to 16-fold. Zero means 90 s, which
@@ -98,14 +90,14 @@ type Options struct {
 	Seed          uint64
 	MaxPassedOver int
 
-	// TraceFile, if set, gets a row for each processed file, for replay.Read. An
+	// TraceFile, if set, gets a row for each file, for replay.Read. An
 	// earlier run's trace is continued.
 	TraceFile string
 	// Logger is told of trouble at level Warn, of recovery at Info and of each
 	// delivery at Debug. Nil means silence.
 	Logger *slog.Logger
 
-	quickOperator bool // See ramp.
+	_ struct{}
 }
 
 const (
@@ -130,7 +122,7 @@ func (o Options) Validate() error {
 	_, badPattern := folder.NewPatterns(slices.Concat(o.Include, o.Exclude, o.Urgent, o.Last))
 	return cmp.Or(badQueue, badPattern,
 		within("Cores", o.Cores, maxSlots), within("Uploads", o.Uploads, maxSlots), within("SpoolBytes", o.SpoolBytes, 1<<60),
-		within("Settle", o.Settle, maxWait), within("Stall", o.Stall, maxWait),
+		within("DeleteAfter", o.DeleteAfter, math.MaxInt64), within("Settle", o.Settle, maxWait), within("Stall", o.Stall, maxWait),
 		within("Backoff", o.Backoff, maxWait), within("Patience", o.Patience, maxWait),
 	)
 }
@@ -140,8 +132,6 @@ func (o Options) withDefaults() Options {
 	if o.Operator == nil {
 		o.Cores = 0
 	}
-	_, isLossless := asLossless(o.Operator)
-	o.quickOperator = o.quickOperator || isLossless
 	o.SpoolBytes = cmp.Or(o.SpoolBytes, 1e9)
 	o.Settle = cmp.Or(o.Settle, 2*time.Second)
 	o.Stall = cmp.Or(o.Stall, 90*time.Second)

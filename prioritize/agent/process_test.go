@@ -156,7 +156,7 @@ func TestTraceDoesNotTouchAnotherFile(t *testing.T) {
 	r.open() // The failure has released the state.
 }
 
-func TestTraceOfTheFirstReleaseIsContinued(t *testing.T) {
+func TestTraceOfVersion1IsContinued(t *testing.T) {
 	simulated(t, files{"a.csv": "1  ", "scan.0001": "2 "}, func(r *rig) {
 		r.opts.Operator, r.opts.TraceFile = trim, filepath.Join(r.TempDir(), "trace.csv")
 		r.ok(os.WriteFile(r.opts.TraceFile, []byte("index,arrival_s,raw_bytes,processed_bytes,cpu_s,trace_version\n7,1,5,4,0.5,1\n"), 0o666))
@@ -190,5 +190,17 @@ func TestOperatorsReportIsHeeded(t *testing.T) {
 		r.wantSent("run/a.cut=1")
 		r.wantLogged("trimmed run/a", 1)
 		equal(r, time.Hour, r.readTrace()[0].CPU.Truncate(time.Minute))
+	})
+}
+
+func TestTraceHasEveryFile(t *testing.T) {
+	simulated(t, numbered(10, 100), func(r *rig) {
+		r.opts.TraceFile = filepath.Join(r.TempDir(), "trace.csv")
+		r.opts.Operator = operator(func(ctx context.Context, dst io.Writer, src io.Reader) error {
+			time.Sleep(time.Minute)
+			return trim(ctx, dst, src)
+		})
+		r.ok(r.once())
+		equal(r, [2]int{1, 10}, [2]int{r.Stats().Shrunk, len(r.readTrace())})
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/edgesched/edgesched/prioritize/agent/internal/badlink"
 	"github.com/edgesched/edgesched/prioritize/gateway"
 	"github.com/edgesched/edgesched/prioritize/lossless"
+	call "github.com/edgesched/edgesched/prioritize/operator"
 )
 
 // noise returns bytes that shrink to about half.
@@ -56,7 +57,7 @@ func (l *loopback) wantLarge(want files) {
 
 func TestLoopbackLargeFilesCrossALinkThatKeepsBreaking(t *testing.T) {
 	content := files{"a": noise(6 << 20), "b": noise(5 << 20)}
-	for name, op := range map[string]agent.Operator{"raw": nil, "compressed": lossless.Operator{}} {
+	for name, op := range map[string]call.Operator{"raw": nil, "compressed": lossless.Operator{}} {
 		t.Run(name, func(t *testing.T) {
 			l := newLoopback(t, content, roomy)
 			link := badlink.New(t, l.server.URL, 2e6)
@@ -216,4 +217,22 @@ func TestTimeThatIsAllowedIsNoStall(t *testing.T) {
 		r.ok(r.finish())
 		r.wantLogged("stalled", 0)
 	})
+}
+
+func TestLoopbackPiecesShrinkToAProxysLimit(t *testing.T) {
+	content := files{"large": noise(5 << 20), "middling": noise(3 << 19)}
+	l := newLoopback(t, content, roomy)
+	var passed atomic.Int64
+	l.intercept = func(_ int32, w http.ResponseWriter, r *http.Request) bool {
+		if r.ContentLength > 1e6 {
+			_, _ = io.Copy(io.Discard, r.Body)
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+			return true
+		}
+		passed.Add(r.ContentLength)
+		return false
+	}
+	l.ok(l.once())
+	l.wantLarge(content)
+	equal(t, l.Stats().DeliveredBytes, passed.Load())
 }

@@ -69,7 +69,7 @@ func TestNewRefusesBadArguments(t *testing.T) {
 		"Settle is -1s":   {Settle: -time.Second},
 		"uplink":          {Uplink: -1},
 		`"[a"`:            {Include: []string{"[a"}},
-		"**":              {Include: []string{"**/*.png"}},
+		`"{a"`:            {Include: []string{"{a"}},
 		`"[b"`:            {Urgent: []string{"[b"}},
 		"not both":        {Delete: true, MoveTo: "elsewhere"},
 		`stream ".."`:     {Stream: ".."},
@@ -168,7 +168,7 @@ func TestStateOfVersion1GainsDigests(t *testing.T) {
 		r.shiftTime("grid/1.png", time.Hour)
 		r.ok(r.once())
 		equal(r, "monday", r.Stream())
-		equal(r, agent.Stats{Earlier: 1, Kept: 1}, r.Stats()) // Nobody knows what the first release's operator did to it.
+		equal(r, agent.Stats{Earlier: 1, Kept: 1}, r.Stats()) // Nobody knows what 6accff3's operator did to it.
 	})
 }
 

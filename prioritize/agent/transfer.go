@@ -13,6 +13,7 @@ import (
 
 	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
 var errStalled = errors.New("the upload stalled")
@@ -26,22 +27,22 @@ type transfer struct {
 	try    attempt
 	upload Upload
 
-	bodyRead  atomic.Int64
-	position  atomic.Int64 // In the body: what had arrived, and what was sent after that.
-	confirmed atomic.Bool
+	bodyRead atomic.Int64
+	position atomic.Int64 // In the body: what had arrived, and what was sent after that.
 
 	// These belong to the goroutine that calls retry.
-	breaks  streak
+	breaks  retry.Failures
 	hasTurn bool
 
 	mu       sync.Mutex
 	busy     int // Calls that wait for the disk or the cap, which is no stall.
 	watchdog *time.Timer
+	reported receipt
 }
 
-// send calls a method of the uploader, and reports whether that confirmed the original.
+// send calls a method of the uploader, and returns what that reported.
 // Of u it completes Body, and makes Content and Original count as progress.
-func (a *Agent) send(ctx context.Context, try attempt, u Upload, method func(context.Context, Upload) error) (exact bool, err error) {
+func (a *Agent) send(ctx context.Context, try attempt, u Upload, method func(context.Context, Upload) error) (_ receipt, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	t := &transfer{agent: a, ctx: ctx, cancel: cancel, try: try}
@@ -51,18 +52,21 @@ func (a *Agent) send(ctx context.Context, try attempt, u Upload, method func(con
 	u.Content, u.Original = t.watch(u.Content, u.Size), t.watch(u.Original, u.OriginalSize)
 	u.Body, u.transfer = body{t}, t
 	t.upload = u
-	defer a.transfers.add(t)()
+	a.transfers.Store(t, true)
+	defer a.transfers.Delete(t)
 	defer t.endTurn()
 	if err = method(ctx, u); err != nil {
-		t.setBack()
+		t.noteFailure()
 	}
 	if cause := context.Cause(ctx); errors.Is(cause, errUnreadable) || err != nil && cause != nil && !errors.Is(err, ErrDenied) {
-		return false, cause
+		return receipt{}, cause
 	}
 	if n := t.bodyRead.Load(); err == nil && 0 < n && n < u.Size {
-		return false, fmt.Errorf("%w: the uploader reported success after %d of %d bytes", ErrRefused, n, u.Size)
+		return receipt{}, fmt.Errorf("%w: the uploader reported success after %d of %d bytes", ErrRefused, n, u.Size)
 	}
-	return t.confirmed.Load(), err
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.reported, err
 }
 
 // addBusy lets the watchdog run only while the uploader has the turn.
@@ -82,17 +86,13 @@ func (t *transfer) allow(d time.Duration) {
 	if t.busy == 0 && t.ctx.Err() == nil {
 		t.watchdog.Reset(t.try.stall + d)
 	}
-	t.agent.advancing(t.try.journey, d)
+	t.agent.advancing(t.try.progress, d)
 }
-
-type readerAt func(p []byte, offset int64) (int, error)
-
-func (r readerAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offset) }
 
 // watch returns a file whose reading is progress, and whose failure ends the transfer.
 func (t *transfer) watch(file io.ReaderAt, size int64) io.ReaderAt {
-	section := folder.Section(t.ctx, t.agent.advancingThrough(t.try.journey, file), size)
-	return io.NewSectionReader(readerAt(func(p []byte, offset int64) (int, error) {
+	section := folder.Section(t.ctx, t.agent.advancingThrough(t.try.progress, file), size)
+	return io.NewSectionReader(folder.ReaderAt(func(p []byte, offset int64) (int, error) {
 		t.addBusy(+1)
 		defer t.addBusy(-1)
 		n, err := section.ReadAt(p, offset)
@@ -115,6 +115,7 @@ func (t *transfer) pass(n int) error {
 		}
 	}
 	t.agent.sent.Add(int64(n))
+	t.upload.report(func(r *receipt) { r.Sent += int64(n) })
 	t.reach(t.position.Add(int64(n)))
 	return nil
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/edgesched/edgesched/prioritize/agent/internal/cputime"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
-	"github.com/edgesched/edgesched/prioritize/internal/wire"
 	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
@@ -26,7 +25,7 @@ var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, folder
 // A product is what processing a file gave.
 type product struct {
 	prioritize.Outcome
-	copy *spooled // Nil unless the file shrank.
+	copy *payload // Nil unless the file shrank.
 }
 
 // process runs the operator on a file. It runs on a goroutine of its own.
@@ -47,16 +46,16 @@ func (a *Agent) process(ctx context.Context, e folder.Entry) (result product, er
 		}
 	}()
 
-	dst := &sink{ctx: ctx, file: buffers.Get().(*bufio.Writer), room: e.Size}
-	defer buffers.Put(dst.file)
-	dst.file.Reset(out)
-	op := a.operatorNow(ctx)
+	buffer := buffers.Get().(*bufio.Writer)
+	defer buffers.Put(buffer)
+	buffer.Reset(out)
+	dst := &limit.Writer{Ctx: ctx, To: buffer, Room: e.Size}
 	var call operator.Call
 	cpu := cputime.Measure(func() {
-		call, err = operator.Run(ctx, op, e.Name, dst, folder.Section(ctx, original, e.Size))
+		call, err = operator.Run(ctx, a.opts.Operator, e.Name, dst, folder.Section(ctx, original, e.Size))
 	})
 	cpu += call.ExtraCPU
-	if err := dst.file.Flush(); err != nil {
+	if err := buffer.Flush(); err != nil {
 		return product{}, fmt.Errorf("%w: %w", errSpool, err)
 	}
 	switch err := cmp.Or(ctx.Err(), original.Check(), err); {
@@ -64,59 +63,24 @@ func (a *Agent) process(ctx context.Context, e folder.Entry) (result product, er
 		return product{Outcome: prioritize.Outcome{Size: e.Size, CPU: cpu}}, nil
 	case err != nil:
 		return product{}, err
-	case dst.size == 0:
+	case dst.Size == 0:
 		return product{}, errors.New("the operator wrote nothing")
 	}
-	result.Outcome = prioritize.Outcome{Size: min(dst.size, limit.MessageBytes), CPU: cpu}
-	if dst.size >= e.Size {
+	result.Outcome = prioritize.Outcome{Size: min(dst.Size, limit.MessageBytes), CPU: cpu}
+	if dst.Size >= e.Size {
 		return result, nil
 	}
 	if call.Warning != "" {
 		a.opts.Logger.Warn(call.Warning, "file", e.Name)
 	}
 	name := strings.Clone(filepath.Base(out.Name())) // A slice of the path would keep all of it.
-	c := &spooled{name: name, size: dst.size, suffix: call.Suffix, lossless: call.Lossless}
-	if c.needsRestoring() {
-		c.version = uint8(wire.VersionOf(out))
-	}
-	if c.original, err = folder.Digest(ctx, original, e.Size); err != nil {
+	c := &payload{File: name, Size: dst.Size, Suffix: call.Suffix, Lossless: call.Lossless}
+	if c.Original, err = folder.Digest(ctx, original, e.Size); err != nil {
 		return product{}, err
 	}
-	if c.digest, err = folder.Digest(ctx, out, c.size); err != nil {
+	if c.SHA256, err = folder.Digest(ctx, out, c.Size); err != nil {
 		return product{}, fmt.Errorf("%w: %w", errSpool, err)
 	}
 	result.copy = c
 	return result, nil
-}
-
-// operatorNow returns the operator, set to the newest format that the destination restores.
-func (a *Agent) operatorNow(ctx context.Context) Operator {
-	op, isLossless := asLossless(a.opts.Operator)
-	if !isLossless || op.Standard || op.Version == 1 {
-		return a.opts.Operator
-	}
-	if answer(a.restores.Load()) == none {
-		a.askDestination(ctx, a.opts.Stall)
-	}
-	if newest := max(int(a.restores.Load()), 1); op.Version == 0 || op.Version > newest {
-		op.Version = newest
-	}
-	return op
-}
-
-// A sink counts an operator's output, but stores only what the spool has room for.
-type sink struct {
-	ctx        context.Context
-	file       *bufio.Writer
-	size, room int64
-}
-
-func (s *sink) Write(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
-		return 0, err
-	}
-	if s.size += int64(len(p)); s.size > s.room {
-		return len(p), nil
-	}
-	return s.file.Write(p)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/edgesched/edgesched/prioritize"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
 	"github.com/edgesched/edgesched/prioritize/agent/internal/ledger"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
@@ -17,54 +18,22 @@ var errUnreadable = errors.New("cannot read the file")
 // An attempt is what an upload's goroutine is told.
 type attempt struct {
 	folder.Entry
-	copy           *spooled
-	journey        *journey
-	ask            bool // Whether the destination restores.
-	urgent, repair bool
-	isCheck        bool // Of an earlier delivery, and no upload.
-	stall          time.Duration
-	started        time.Time
+	copy                   *payload
+	progress               *progress
+	ask                    bool // Whether the destination restores.
+	urgent, repair, repeat bool
+	isCheck                bool // Of an earlier delivery, and no upload.
+	stall                  time.Duration
+	started                time.Time
 }
 
 // A receipt describes a delivery.
 type receipt struct {
+	prioritize.Receipt
 	size             int64
 	digest           wire.Digest // The original's.
+	stored           string
 	processed, exact bool
-	unrecorded       error
-}
-
-// An answer is the version up to which the destination restores the lossless format.
-type answer int
-
-const (
-	unknown answer = -1
-	none    answer = 0
-)
-
-// askDestination runs on a goroutine of its own.
-func (a *Agent) askDestination(ctx context.Context, stall time.Duration) answer {
-	ctx, cancel := context.WithTimeout(ctx, min(stall, 10*time.Second))
-	defer cancel()
-	version, err := newestRestored(ctx, a.uploader)
-	if err != nil {
-		return unknown // If the trouble lasts, the upload reports it.
-	}
-	a.restores.Store(int64(version))
-	return answer(version)
-}
-
-func newestRestored(ctx context.Context, to Uploader) (version int, err error) {
-	if gateway, ok := to.(*HTTPUploader); ok {
-		can, err := gateway.abilities(ctx)
-		return can.restores, err
-	}
-	if restorer, ok := to.(Restorer); ok {
-		if restores, err := restorer.Restores(ctx); restores || err != nil {
-			return 1, err
-		}
-	}
-	return 0, nil
 }
 
 // deliver uploads a file and records that. It runs on a goroutine of its own.
@@ -76,29 +45,38 @@ func (a *Agent) deliver(ctx context.Context, try attempt) (receipt, error) {
 	defer original.Close()
 
 	u := Upload{
-		Stream: a.Stream(), Name: try.Name, Time: try.Modified(), Repair: try.repair,
+		Stream: a.Stream(), Name: try.Name, Time: try.Modified(), Repair: try.repair, repeat: try.repeat,
 		Content: original, Size: try.Size, Original: original, OriginalSize: try.Size,
 	}
 	if file := a.openCopy(ctx, try); file != nil {
 		defer func() { _ = file.Close() }()
 		c := try.copy
-		u.Content, u.Processed, u.Lossless, u.version = file, true, c.lossless, int(c.version)
-		u.Name, u.Suffix = u.Name+c.suffix, c.suffix
-		u.Size, u.SHA256, u.OriginalSHA256 = c.size, c.digest, c.original
+		u.Content, u.Processed, u.Lossless = file, true, c.Lossless
+		u.Name, u.Suffix = u.Name+c.Suffix, c.Suffix
+		u.Size, u.SHA256, u.OriginalSHA256 = c.Size, c.SHA256, c.Original
 	} else {
-		if u.SHA256, err = folder.Digest(ctx, a.advancingThrough(try.journey, original), u.Size); err != nil {
+		if u.SHA256, err = folder.Digest(ctx, a.advancingThrough(try.progress, original), u.Size); err != nil {
 			return receipt{}, fmt.Errorf("%w: %w", errUnreadable, err)
 		}
 		try.copy, u.OriginalSHA256 = nil, u.SHA256
 	}
-	u.Bookmark = a.placeFor(try.journey, u.SHA256)
-	exact, err := a.send(ctx, try, u, a.uploader.Upload)
+	u.Bookmark = a.placeFor(try.progress, u.SHA256)
+	r, err := a.send(ctx, try, u, a.uploader.Upload)
 	if err != nil {
 		return receipt{}, err
 	}
-	unrecorded := a.ledger.Record(ledger.Delivery{Entry: try.Entry, SHA256: u.OriginalSHA256, Exact: exact})
-	return receipt{u.Size, u.OriginalSHA256, u.Processed, exact, unrecorded}, nil
+	r.size, r.digest, r.processed = u.Size, u.OriginalSHA256, u.Processed
+	delivery := ledger.Delivery{Entry: try.Entry, SHA256: u.OriginalSHA256, Exact: r.exact}
+	if r.exact && r.stored != try.Name {
+		delivery.Stored = r.stored
+	} else if !r.exact && u.Processed {
+		delivery.Operator = a.operatorType()
+	}
+	a.ledger.Record(delivery)
+	return r, nil
 }
+
+func (a *Agent) operatorType() string { return fmt.Sprintf("%T", a.opts.Operator) }
 
 // openCopy returns the processed copy, or nil if there is no intact one.
 func (a *Agent) openCopy(ctx context.Context, try attempt) *os.File {
@@ -106,7 +84,7 @@ func (a *Agent) openCopy(ctx context.Context, try attempt) *os.File {
 		return nil
 	}
 	if file, err := os.Open(a.spool.pathOf(try.copy)); err == nil {
-		if sum, err := folder.Digest(ctx, a.advancingThrough(try.journey, file), try.copy.size); err == nil && sum == try.copy.digest {
+		if sum, err := folder.Digest(ctx, a.advancingThrough(try.progress, file), try.copy.Size); err == nil && sum == try.copy.SHA256 {
 			return file
 		}
 		_ = file.Close()

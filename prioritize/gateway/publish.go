@@ -6,21 +6,23 @@ import (
 	"os"
 	"path"
 
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
 	"github.com/edgesched/edgesched/prioritize/internal/modtime"
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
 // publish gives the content a path in the store, unless it has one already.
 func (s *store) publish(u upload, content *staged) (r receipt, repeat bool, err error) {
 	if !u.Time.IsZero() {
-		_ = modtime.Set(s.root, content.name, u.Time) // Not every file system can, and the receipt has it too.
+		_ = modtime.Set(s.root, content.Path, u.Time) // Not every file system can, and the receipt has it too.
 	}
-	if err := content.file.Sync(); err != nil {
+	if err := durable.Sync(content.File); err != nil {
 		return r, false, err
 	}
 	s.naming.Lock()
 	defer s.naming.Unlock()
-	if r, repeat = s.find(u); repeat { // It may have come in on another connection.
+	if r, repeat = s.find(u, content.digest); repeat { // It may have come in on another connection.
 		return r, true, nil
 	}
 	if u.Repair {
@@ -36,10 +38,15 @@ func (s *store) publish(u upload, content *staged) (r receipt, repeat bool, err 
 	if err != nil {
 		return r, false, err
 	}
-	// The receipt goes first. Without its file it counts for nothing, whereas a
-	// processed file without its receipt could not be matched with its original.
+	// A store may have the receipt of an operator's output under the original's digest.
+	if output, found := s.readReceipt(u, content.digest.Hex()); found && output.Original == content.digest.Hex() {
+		if err := s.writeReceipt(u, output); err != nil {
+			return r, false, err
+		}
+	}
+	// The receipt goes first, since without its file it counts for nothing.
 	r = newReceipt(u, stored, content)
-	if err := s.writeReceipt(receiptPath(u), r); err != nil || repeat {
+	if err := s.writeReceipt(u, r); err != nil || repeat {
 		return r, repeat, err
 	}
 	return r, false, s.move(content, stored)
@@ -58,7 +65,7 @@ func (s *store) makeFolders(parts []string) (dir string, err error) {
 
 func (s *store) makeFolder(parent, part string) (string, error) {
 	for taken := 0; ; taken++ {
-		dir := path.Join(parent, alternative(part, "dir", taken))
+		dir := path.Join(parent, names.Beside(part, "dir", taken))
 		switch info, err := s.root.Lstat(dir); {
 		case errors.Is(err, fs.ErrNotExist):
 			return dir, s.inFolder(parent, func() error { return s.root.Mkdir(dir, 0o777) })
@@ -75,13 +82,13 @@ func (s *store) makeFolder(parent, part string) (string, error) {
 // normalize Unicode.
 func (s *store) choosePath(plain string, taken int, size int64, digest wire.Digest) (name string, held bool, err error) {
 	for ; ; taken++ {
-		name = path.Join(path.Dir(plain), alternative(path.Base(plain), hexOf(digest)[:markDigits], taken))
+		name = names.Beside(plain, digest.Hex()[:names.MarkDigits], taken)
 		switch _, err := s.root.Lstat(name); {
 		case errors.Is(err, fs.ErrNotExist):
 			return name, false, nil
 		case err != nil:
 			return "", false, err
-		case s.holds(name, size, hexOf(digest)):
+		case s.holds(name, size, digest.Hex()):
 			return name, true, nil
 		}
 	}
@@ -89,18 +96,6 @@ func (s *store) choosePath(plain string, taken int, size int64, digest wire.Dige
 
 // holds reports whether there is a plain file with this content at name.
 func (s *store) holds(name string, size int64, sha256 string) bool {
-	if info, err := s.root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() != size {
-		return false
-	}
-	digest, _, err := s.sum(name)
-	return err == nil && hexOf(digest) == sha256
-}
-
-func (s *store) sum(name string) (wire.Digest, int64, error) {
-	f, err := s.root.Open(name)
-	if err != nil {
-		return wire.Digest{}, 0, err
-	}
-	defer func() { _ = f.Close() }()
-	return wire.Sum(f)
+	digest, _, err := wire.SumFile(s.root, name, size)
+	return err == nil && !digest.IsZero() && digest.Hex() == sha256
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/edgesched/edgesched/prioritize/agent"
 	"github.com/edgesched/edgesched/prioritize/agent/s3"
 	"github.com/edgesched/edgesched/prioritize/lossless"
+	"github.com/edgesched/edgesched/prioritize/operator"
 )
 
 func must(t testing.TB, err error) {
@@ -81,6 +82,7 @@ func (p place) folder(files map[string]string) string {
 // drain delivers a folder once.
 func (p place) drain(dir, state string, opts agent.Options) (agent.Stats, error) {
 	opts.Stream, opts.Settle, opts.Backoff, opts.Moved = "s", 5*time.Millisecond, 10*time.Millisecond, true
+	opts.DeleteAfter = time.Nanosecond // For a system that cannot tell of a writer.
 	if _, isTest := p.TB.(*testing.T); isTest {
 		opts.Logger = slog.New(slog.NewTextHandler(p.Output(), nil))
 	}
@@ -92,7 +94,7 @@ func (p place) drain(dir, state string, opts agent.Options) (agent.Stats, error)
 }
 
 // send runs an agent with a new state, and checks that it has deleted every original.
-func (p place) send(op agent.Operator, files map[string]string) agent.Stats {
+func (p place) send(op operator.Operator, files map[string]string) agent.Stats {
 	p.Helper()
 	s, err := p.drain(p.folder(files), p.TempDir(), agent.Options{Operator: op, Cores: len(files), Delete: true})
 	if err != nil || s.Removed != len(files) {

@@ -9,8 +9,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 
+	"github.com/edgesched/edgesched/prioritize/internal/durable"
+	"github.com/edgesched/edgesched/prioritize/internal/names"
 	"github.com/edgesched/edgesched/prioritize/internal/wire"
 )
 
@@ -22,8 +25,8 @@ func isAside(base string) bool { return strings.HasPrefix(base, asidePrefix) }
 // ErrOpen reports that a file may still grow.
 var ErrOpen = errors.New("a program has it open for writing")
 
-// AfterStep is called after each step of a removal, for tests to crash or interfere there.
-var AfterStep = func(string) {}
+// HasWriter reports whether a program has the file open for writing, and whether the system can tell.
+func (f *File) HasWriter() (has, known bool) { return hasWriter(f.file, f.folder.locate(f.Name)) }
 
 // Remove deletes the file, if its name still leads to the version that was
 // opened. Otherwise it returns [ErrChanged]. With a folder in moveTo, the file is
@@ -34,10 +37,10 @@ func (f *File) Remove(ctx context.Context, moveTo string) error {
 	} else if stampOf(now) != stampOf(f.opened) {
 		return ErrChanged
 	}
-	if hasWriter(f.file) {
+	if has, _ := f.HasWriter(); has {
 		return ErrOpen
 	}
-	AfterStep("checked")
+	durable.AfterStep("checked")
 	if moveTo == "" {
 		return f.unlink()
 	}
@@ -65,7 +68,7 @@ func (f *Folder) CheckOutsideStore() error {
 
 // unlink takes the file aside and looks at it there. Deleting by its name could
 // hit a new file that took the name an instant before.
-func (f *File) unlink() error {
+func (f *File) unlink() (err error) {
 	root, err := os.OpenRoot(f.folder.Path)
 	if err != nil {
 		return err
@@ -75,22 +78,22 @@ func (f *File) unlink() error {
 	defer f.folder.removing.RUnlock()
 
 	aside := path.Join(path.Dir(f.Name), asidePrefix+rand.Text())
-	if err := root.Mkdir(aside, 0o777); err != nil {
-		return err
-	}
-	AfterStep("made room")
-	return errors.Join(f.unlinkIn(root, aside), putBack(root, aside))
-}
-
-func (f *File) unlinkIn(root *os.Root, aside string) error {
 	name := path.Join(aside, path.Base(f.Name))
-	if err := root.Rename(f.Name, name); errors.Is(err, fs.ErrNotExist) {
+	if err = root.Mkdir(aside, 0o777); err == nil {
+		defer func() { err = errors.Join(err, putBack(root, aside)) }()
+		durable.AfterStep("made room")
+		err = root.Rename(f.Name, name)
+	}
+	switch {
+	case durable.IsFull(err): // Only deleting makes room, so the look must do without the step aside.
+		name = f.Name
+	case errors.Is(err, fs.ErrNotExist):
 		return ErrChanged
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
-	AfterStep("took aside")
-	if hasWriter(f.file) {
+	durable.AfterStep("took aside")
+	if has, _ := hasWriter(f.file, f.folder.locate(name)); has {
 		return ErrOpen
 	}
 	if info, err := root.Lstat(name); err != nil {
@@ -98,7 +101,7 @@ func (f *File) unlinkIn(root *os.Root, aside string) error {
 	} else if !os.SameFile(info, f.opened) || !f.matches(info) {
 		return ErrChanged
 	}
-	defer AfterStep("deleted")
+	defer durable.AfterStep("deleted")
 	f.Close() // NFS and Windows keep the name of an open file.
 	return root.Remove(name)
 }
@@ -129,44 +132,22 @@ func putBack(root *os.Root, aside string) error {
 		return err
 	}
 	for _, base := range bases {
-		from := path.Join(aside, base)
-		for taken := 0; ; taken++ {
-			err := renameIfFree(root, from, beside(path.Join(path.Dir(aside), base), taken))
-			if err == nil {
-				break
-			} else if !errors.Is(err, fs.ErrExist) {
-				return err
-			}
+		if _, err := renameBeside(root, path.Join(aside, base), path.Join(path.Dir(aside), base), func(string) bool { return false }); err != nil {
+			return err
 		}
 	}
 	return root.Remove(aside)
 }
 
-// renameIfFree returns fs.ErrExist rather than replace a file. Where there are
-// no hard links, it can only look first.
-func renameIfFree(root *os.Root, from, to string) error {
-	source, err := root.Lstat(from)
-	if err != nil {
-		return err
+// renameBeside gives a file the first free name of a.tif, a~2.tif and so on, unless
+// it comes to one that has the same content already.
+func renameBeside(root *os.Root, from, to string, isSame func(name string) bool) (name string, err error) {
+	for taken := 0; ; taken++ {
+		name = names.Beside(to, strconv.Itoa(taken+1), min(taken, 1))
+		if err := durable.RenameIfFree(root, from, name); !errors.Is(err, fs.ErrExist) {
+			return name, err
+		} else if isSame(name) {
+			return name, root.Remove(from)
+		}
 	}
-	_ = root.Link(from, to) // What is there now tells how that went.
-	AfterStep("linked")
-	switch target, err := root.Lstat(to); {
-	case errors.Is(err, fs.ErrNotExist):
-		return root.Rename(from, to)
-	case err != nil:
-		return err
-	case !os.SameFile(source, target):
-		return fs.ErrExist
-	}
-	return root.Remove(from)
-}
-
-// beside returns the name to try after so many were found taken: a.tif, a~2.tif and so on.
-func beside(name string, taken int) string {
-	if taken == 0 {
-		return name
-	}
-	extension := filepath.Ext(name)
-	return fmt.Sprintf("%s~%d%s", strings.TrimSuffix(name, extension), taken+1, extension)
 }
