@@ -115,3 +115,23 @@ func BenchmarkEstimate(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkEstimateOfDeployments is BenchmarkEstimate for random cases with accelerators, shared
+// operators, SLAs at sinks and replies. The target is 10% at the median.
+func BenchmarkEstimateOfDeployments(b *testing.B) {
+	var percents []float64
+	for b.Loop() {
+		for seed := uint64(1001); seed <= 1100; seed++ {
+			c := fixture.Random(seed, fixture.Size{Switches: 6, Hosts: 8, Apps: 4, Operators: 3, Deployments: true})
+			c.Options.Latency = latency.Queueing{}
+			placer := search.Placer{Steps: 5000}
+			if s := placement.NewState(c.Problem(b)); placer.Place(b.Context(), s) == nil && s.Overloaded() == nil {
+				percents = append(percents, errorsOf(b, c, 5*time.Minute, placer)...)
+			}
+		}
+	}
+	median, p90 := medianAndP90(percents)
+	b.ReportMetric(float64(len(percents)), "applications")
+	b.ReportMetric(median, "%median")
+	b.ReportMetric(p90, "%p90")
+}
