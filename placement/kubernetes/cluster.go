@@ -30,8 +30,10 @@ func amountsOf(list v1.ResourceList) amounts {
 	return result
 }
 
+// requestsOf counts a pod or container that is being resized in place at the larger of its two sizes.
 func requestsOf(p *v1.Pod) amounts {
-	requests := amountsOf(resource.PodRequests(p, resource.PodResourcesOptions{UseStatusResources: true}))
+	resizing := resource.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
+	requests := amountsOf(resource.PodRequests(p, resizing))
 	requests[v1.ResourcePods] = 1
 	return requests
 }

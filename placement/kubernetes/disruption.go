@@ -27,19 +27,9 @@ func isSafeToEvict(p *v1.Pod) bool {
 	return !finite && !holdsData && corev1.PodPriority(p) < systemCritical
 }
 
-// overBudget returns the pods that a disruption budget would protect if all were evicted in
+// overBudget returns the pods that the first disruption budget to object would protect if all were evicted in
 // turn, each with the reason as its message. A dry run cannot tell, since it spends no budget.
 func (v view) overBudget(pods []*pod) (protected []*pod) {
-	protect := func(p *pod, message string) {
-		if !slices.Contains(protected, p) {
-			p.message, protected = message, append(protected, p)
-		}
-	}
-	if v.denied[budgetKind] && len(pods) > 1 {
-		for _, p := range pods[1:] {
-			protect(p, "only one pod can be moved at a time, since the scheduler's role does not let it read disruption budgets")
-		}
-	}
 	for _, budget := range v.budgets {
 		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
 		if err != nil { // The API server passes over such a budget too.
@@ -53,7 +43,11 @@ func (v view) overBudget(pods []*pod) (protected []*pod) {
 			allowed = 0
 		}
 		for _, p := range covered[min(allowed, len(covered)):] {
-			protect(p, fmt.Sprintf("the disruption budget %s allows %d of the %d evictions that would mend an SLA", budget.Name, allowed, len(covered)))
+			p.message = fmt.Sprintf("the disruption budget %s allows %d of the %d evictions that would mend an SLA", budget.Name, allowed, len(covered))
+			protected = append(protected, p)
+		}
+		if protected != nil {
+			break // The caller leaves these where they are, and asks again.
 		}
 	}
 	return protected

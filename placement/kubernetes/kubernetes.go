@@ -79,11 +79,11 @@ func Run(ctx context.Context, client clientset.Interface, s *scenario.Scenario, 
 	}
 	// Watches retry for ever, which would hide a wrong address or a missing permission.
 	kinds := kindsToRead(client, o)
-	sample, err := list(ctx, kinds, 1, o.Logger)
+	_, err := list(ctx, kinds, 1)
 	if err != nil && ctx.Err() == nil {
 		return err
 	}
-	scheduler.watcher, err = newWatcher(client, kinds, sample.denied)
+	scheduler.watcher, err = newWatcher(client, kinds)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func Plan(ctx context.Context, client clientset.Interface, s *scenario.Scenario,
 	if err != nil {
 		return nil, err
 	}
-	v, err := list(ctx, kindsToRead(client, o), 0, o.Logger)
+	v, err := list(ctx, kindsToRead(client, o), 0)
 	if err != nil {
 		return nil, err
 	}

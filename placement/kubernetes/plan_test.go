@@ -177,6 +177,11 @@ func TestTheClusterHasTheLastWord(t *testing.T) {
 	})
 	goesTo("near", "an exact fit", func(w *world, _ *v1.Node, _ *v1.Pod) { other(w, "cpu", "3") })
 	goesTo("next", "another's request", func(w *world, _ *v1.Node, _ *v1.Pod) { other(w, "cpu", "3001m") })
+	goesTo("next", "a pod that is still shrinking as a whole", func(w *world, _ *v1.Node, _ *v1.Pod) {
+		p := other(w)
+		p.Spec.Resources = &v1.ResourceRequirements{Requests: quantities("cpu", "1")}
+		p.Status.Resources = &v1.ResourceRequirements{Requests: quantities("cpu", "4")}
+	})
 	goesTo("next", "a nominated pod", func(w *world, _ *v1.Node, _ *v1.Pod) {
 		p := other(w, "cpu", "4")
 		p.Spec.NodeName, p.Status.NominatedNodeName = "", "near"
@@ -365,7 +370,6 @@ func TestRebalancing(t *testing.T) {
 		"a budget for half":  {budget(1, "default"), none},
 		"a budget for all":   {budget(2, "default"), mended},
 		"a budget elsewhere": {budget(0, "test"), mended},
-		"unknown budgets":    {stranded(5, func(w *world) { w.denied = map[string]bool{budgetKind: true} }), none},
 		"a DaemonSet":        {stranded(5, func(w *world) { w.pods[0].OwnerReferences[0].Kind = "DaemonSet" }), none},
 		"a pod that ends":    {stranded(5, func(w *world) { w.pods[0].Spec.RestartPolicy = v1.RestartPolicyOnFailure }), none},
 		"a host path": {stranded(5, func(w *world) {

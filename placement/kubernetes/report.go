@@ -3,7 +3,6 @@ package kubernetes
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 
@@ -20,30 +19,9 @@ func (s *scheduler) announce(ctx context.Context, p *pod) error {
 	return s.record(ctx, p, v1.EventTypeNormal, "Scheduled", "bound to "+p.node)
 }
 
-// explainWaiting tells each pod why it waits, and returns whether all were told.
-func (s *scheduler) explainWaiting(ctx context.Context, waiting []*pod) (ok bool) {
-	marked := errors.Join(forEach(ctx, waiting, s.markUnscheduled)...) == nil
-	told := make(map[types.UID]string)
-	var untold []*pod
-	for _, p := range waiting {
-		told[p.UID] = p.message
-		if s.told[p.UID] != p.message {
-			untold = append(untold, p)
-		}
-	}
-	for i, err := range forEach(ctx, untold, func(ctx context.Context, p *pod) error {
-		return s.record(ctx, p, v1.EventTypeWarning, "FailedScheduling", p.message)
-	}) {
-		if err != nil {
-			delete(told, untold[i].UID)
-		}
-	}
-	s.told = told
-	return marked && len(told) == len(waiting)
-}
-
-// markUnscheduled sets PodScheduled=False, which autoscalers look for. Binding sets it to True.
-func (s *scheduler) markUnscheduled(ctx context.Context, p *pod) error {
+// explainWaiting gives a pod the condition PodScheduled=False, which autoscalers look for, and
+// an Event if its reason is new or a reminder is due. Binding sets the condition to True.
+func (s *scheduler) explainWaiting(ctx context.Context, p *pod) error {
 	if len(p.Spec.SchedulingGates) > 0 { // The API server has given it a reason of its own.
 		return nil
 	}
@@ -55,7 +33,7 @@ func (s *scheduler) markUnscheduled(ctx context.Context, p *pod) error {
 	}
 	for _, has := range p.Status.Conditions {
 		if has.Type == want.Type && has.Status == want.Status {
-			if has.Reason == want.Reason && has.Message == want.Message {
+			if has.Reason == want.Reason && has.Message == want.Message && !s.remind {
 				return nil
 			}
 			want.LastTransitionTime = has.LastTransitionTime
@@ -70,11 +48,10 @@ func (s *scheduler) markUnscheduled(ctx context.Context, p *pod) error {
 		return err
 	}
 	_, err = s.client.CoreV1().Pods(p.Namespace).Patch(ctx, p.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
-	switch {
-	case apierrors.IsForbidden(err):
-		s.statusDenied.Do(func() { s.log.Warn("the scheduler may not patch pods/status; apply deploy/rbac.yaml") })
-		return nil
-	case err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
+	if err == nil {
+		return s.record(ctx, p, v1.EventTypeWarning, "FailedScheduling", p.message)
+	}
+	if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 		s.fail(ctx, "setting a pod's condition", err)
 	}
 	return err

@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -36,9 +37,7 @@ type scheduler struct {
 	catalog atomic.Pointer[catalog] // of the scenario in force
 	watcher *watcher
 	evictor evictor
-
-	told         map[types.UID]string // why each pending pod was last said to be so
-	statusDenied sync.Once            // to warn of it
+	remind  bool // that pods which wait get their Event again
 }
 
 func newScheduler(client clientset.Interface, placer placement.Placer, o Options) *scheduler {
@@ -94,7 +93,7 @@ func (s *scheduler) run(ctx context.Context) error {
 			s.watcher.settle(ctx)
 			failed, s.evictor.due = !s.schedule(ctx), true
 		case <-remind:
-			clear(s.told)
+			s.remind = true
 			signal(s.watcher.changed)
 		case <-tick:
 			if failed {
@@ -150,7 +149,9 @@ func (s *scheduler) schedule(ctx context.Context) (ok bool) {
 		}
 	}
 	forEach(ctx, bound, s.announce)
-	return s.explainWaiting(ctx, waiting) && len(bound) == len(placed)
+	err := errors.Join(forEach(ctx, waiting, s.explainWaiting)...)
+	s.remind = false
+	return err == nil && len(bound) == len(placed)
 }
 
 // stillValid drops the applications whose plan the cluster has outrun while it was

@@ -3,12 +3,10 @@ package kubernetes
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,7 +22,6 @@ type view struct {
 	claims  []*v1.PersistentVolumeClaim
 	volumes []*v1.PersistentVolume
 	budgets []*policyv1.PodDisruptionBudget
-	denied  map[string]bool // the kinds that the scheduler's role does not let it read
 }
 
 func (v *view) add(object runtime.Object) {
@@ -42,13 +39,6 @@ func (v *view) add(object runtime.Object) {
 	}
 }
 
-// The scheduler does what it can without these kinds, which a role may leave out.
-const (
-	claimKind  = "persistentvolumeclaims"
-	volumeKind = "persistentvolumes"
-	budgetKind = "poddisruptionbudgets"
-)
-
 // A kind is one kind of object in a view, and the way to read it.
 type kind struct {
 	name    string
@@ -62,11 +52,11 @@ func kindsToRead(client clientset.Interface, o Options) []kind {
 	kinds := []kind{
 		{"nodes", new(v1.Node), listWatch(core.Nodes(), "")},
 		{"pods", new(v1.Pod), listWatch(core.Pods(all), unfinished)},
-		{claimKind, new(v1.PersistentVolumeClaim), listWatch(core.PersistentVolumeClaims(all), "")},
-		{volumeKind, new(v1.PersistentVolume), listWatch(core.PersistentVolumes(), "")},
+		{"persistentvolumeclaims", new(v1.PersistentVolumeClaim), listWatch(core.PersistentVolumeClaims(all), "")},
+		{"persistentvolumes", new(v1.PersistentVolume), listWatch(core.PersistentVolumes(), "")},
 	}
 	if o.MaxEvictions > 0 {
-		kinds = append(kinds, kind{budgetKind, new(policyv1.PodDisruptionBudget), listWatch(client.PolicyV1().PodDisruptionBudgets(all), "")})
+		kinds = append(kinds, kind{"poddisruptionbudgets", new(policyv1.PodDisruptionBudget), listWatch(client.PolicyV1().PodDisruptionBudgets(all), "")})
 	}
 	return kinds
 }
@@ -97,15 +87,9 @@ func listWatch[List runtime.Object](client typedClient[List], fieldSelector stri
 }
 
 // list reads up to limit objects of each kind, or all if that is 0.
-func list(ctx context.Context, kinds []kind, limit int64, log *slog.Logger) (view, error) {
-	v := view{denied: make(map[string]bool)}
+func list(ctx context.Context, kinds []kind, limit int64) (v view, _ error) {
 	for _, k := range kinds {
 		objects, err := k.ListWithContext(ctx, metav1.ListOptions{Limit: limit})
-		if apierrors.IsForbidden(err) && (k.name == claimKind || k.name == volumeKind || k.name == budgetKind) {
-			log.Warn("the scheduler may not read " + k.name + "; apply deploy/rbac.yaml and restart it")
-			v.denied[k.name] = true
-			continue
-		}
 		if err == nil {
 			err = meta.EachListItem(objects, func(object runtime.Object) error { v.add(object); return nil })
 		}

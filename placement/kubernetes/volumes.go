@@ -17,13 +17,12 @@ type storage struct {
 	claims  map[types.NamespacedName]*v1.PersistentVolumeClaim
 	volumes map[string]*v1.PersistentVolume
 	users   map[types.NamespacedName]*v1.Pod // a pod that uses each claim
-	denied  bool
 }
 
 func newStorage(v view) storage {
 	s := storage{
 		claims: make(map[types.NamespacedName]*v1.PersistentVolumeClaim), volumes: make(map[string]*v1.PersistentVolume),
-		users: make(map[types.NamespacedName]*v1.Pod), denied: v.denied[claimKind] || v.denied[volumeKind],
+		users: make(map[types.NamespacedName]*v1.Pod),
 	}
 	for _, claim := range v.claims {
 		s.claims[types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}] = claim
@@ -65,8 +64,6 @@ func (s storage) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal s
 		}
 		claim, user := s.claims[name], s.users[name]
 		switch {
-		case s.denied:
-			refusal = "cannot be read: the scheduler's role lacks the rules for volumes in deploy/rbac.yaml"
 		case claim == nil:
 			refusal = "does not exist"
 		case claim.DeletionTimestamp != nil:
@@ -88,23 +85,24 @@ func (s storage) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal s
 	return volumes, ""
 }
 
-// reaches reports whether a volume can be mounted on a node.
-func reaches(pv *v1.PersistentVolume, n *v1.Node) bool {
-	// Older volumes name their zones in a label, as "a__b". A node without zones is in all.
-	for _, keys := range [][]string{{v1.LabelTopologyZone, v1.LabelFailureDomainBetaZone}, {v1.LabelTopologyRegion, v1.LabelFailureDomainBetaRegion}} {
-		allowed, at := firstLabel(pv.Labels, keys...), firstLabel(n.Labels, keys...)
-		if allowed != "" && at != "" && !slices.Contains(strings.Split(allowed, "__"), at) {
-			return false
-		}
-	}
-	return volume.CheckNodeAffinity(pv, n.Labels) == nil
+// zoneLabels are those in which a volume may name its zones and regions, each with the label that has replaced it.
+var zoneLabels = map[string]string{
+	v1.LabelTopologyZone: v1.LabelTopologyZone, v1.LabelFailureDomainBetaZone: v1.LabelTopologyZone,
+	v1.LabelTopologyRegion: v1.LabelTopologyRegion, v1.LabelFailureDomainBetaRegion: v1.LabelTopologyRegion,
 }
 
-func firstLabel(labels map[string]string, keys ...string) string {
-	for _, key := range keys {
-		if value := labels[key]; value != "" {
-			return value
+// reaches reports whether a volume can be mounted on a node. As for kube-scheduler, a node with
+// any of the zoneLabels must match all that the volume has, and a node with none is in every zone.
+func reaches(pv *v1.PersistentVolume, n *v1.Node) bool {
+	var zoned, outside bool
+	for label, newer := range zoneLabels {
+		at, has := n.Labels[label]
+		if zoned = zoned || has; !has {
+			at = n.Labels[newer]
 		}
+		// Several zones are written as "a__b". A list with an empty name is not valid, and does not count.
+		allowed := strings.Split(pv.Labels[label], "__")
+		outside = outside || !slices.Contains(allowed, "") && !slices.Contains(allowed, at)
 	}
-	return ""
+	return (!zoned || !outside) && volume.CheckNodeAffinity(pv, n.Labels) == nil
 }

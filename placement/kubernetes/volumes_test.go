@@ -88,3 +88,31 @@ func TestHostPorts(t *testing.T) {
 	}
 	checkPlans(t, cases)
 }
+
+// The answers are those of kube-scheduler's VolumeZone plugin.
+func TestVolumeZones(t *testing.T) {
+	type labels = map[string]string
+	const zone, region, betaZone = v1.LabelTopologyZone, v1.LabelTopologyRegion, v1.LabelFailureDomainBetaZone
+	for name, c := range map[string]struct {
+		volume, node labels
+		want         bool
+	}{
+		"a node without topology":     {labels{zone: "a"}, nil, true},
+		"one of its zones":            {labels{zone: "a__b"}, labels{zone: "b", region: "r"}, true},
+		"another zone":                {labels{zone: "a__b"}, labels{zone: "c"}, false},
+		"a node with only a region":   {labels{zone: "a"}, labels{region: "r"}, false},
+		"a node without the region":   {labels{zone: "a", region: "r"}, labels{zone: "a"}, false},
+		"an old label on the volume":  {labels{betaZone: "a"}, labels{zone: "a"}, true},
+		"an old label on the node":    {labels{zone: "a"}, labels{betaZone: "a"}, false},
+		"old labels that differ":      {labels{betaZone: "a"}, labels{betaZone: "b", zone: "a"}, false},
+		"both labels on the volume":   {labels{zone: "a", betaZone: "b"}, labels{zone: "a"}, false},
+		"a list that cannot be read":  {labels{zone: "a____b"}, labels{zone: "c"}, true},
+		"a volume without a topology": {nil, labels{zone: "a"}, true},
+	} {
+		pv, node := new(v1.PersistentVolume), new(v1.Node)
+		pv.Labels, node.Labels = c.volume, c.node
+		if got := reaches(pv, node); got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}

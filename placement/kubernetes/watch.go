@@ -16,26 +16,22 @@ import (
 
 const (
 	// Pods that are created together are placed together: planning waits for a
-	// quiet time without a new one, but no longer than its patience.
+	// quietTime without a new one, but no longer than maxWait.
 	quietTime = time.Second
-	patience  = 10 * time.Second
+	maxWait   = 10 * time.Second
 )
 
 // A watcher mirrors the cluster, and signals the changes that can alter a plan.
 type watcher struct {
 	informers        []cache.SharedInformer
-	denied           map[string]bool // the kinds that have no informer
 	changed, arrived chan struct{}
 	// bound has the nodes of pods that were bound, until the mirror shows it.
 	bound map[types.UID]string
 }
 
-func newWatcher(client clientset.Interface, kinds []kind, denied map[string]bool) (*watcher, error) {
-	w := &watcher{denied: denied, changed: make(chan struct{}, 1), arrived: make(chan struct{}, 1), bound: make(map[types.UID]string)}
+func newWatcher(client clientset.Interface, kinds []kind) (*watcher, error) {
+	w := &watcher{changed: make(chan struct{}, 1), arrived: make(chan struct{}, 1), bound: make(map[types.UID]string)}
 	for _, k := range kinds {
-		if denied[k.name] {
-			continue
-		}
 		informer := cache.NewSharedInformer(cache.ToListWatcherWithWatchListSemantics(k.ListWatch, client), k.example, 0)
 		w.informers = append(w.informers, informer)
 		_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
@@ -94,7 +90,7 @@ func matters(before, after any) bool {
 
 // settle waits for pods to stop arriving, and clears the signal of change.
 func (w *watcher) settle(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	for quiet := false; !quiet; {
 		select {
@@ -112,7 +108,7 @@ func (w *watcher) settle(ctx context.Context) {
 }
 
 func (w *watcher) snapshot() view {
-	v := view{denied: w.denied}
+	var v view
 	for _, informer := range w.informers {
 		for _, object := range informer.GetStore().List() {
 			v.add(object.(runtime.Object))

@@ -222,7 +222,7 @@ func (c *cluster) start(program string, args ...string) (process *os.Process, st
 	c.Cleanup(func() {
 		stop()
 		text := c.read(log.Name())
-		denied := program == os.Args[0] && c.account == servers.account && (strings.Contains(text, "forbidden:") || strings.Contains(text, "may not"))
+		denied := program == os.Args[0] && strings.Contains(text, "forbidden:")
 		if denied || strings.Contains(text, "DATA RACE") || c.Failed() {
 			c.Errorf("the log of %s:\n%s", filepath.Base(program), text)
 		}
@@ -241,7 +241,7 @@ func (c *cluster) awaitLog(text string) {
 	c.await("the log to say "+text, func() bool { return strings.Contains(c.read(c.log), text) })
 }
 
-// schedule starts the scheduler, by default under the shipped role.
+// schedule starts the scheduler under the shipped role.
 func (c *cluster) schedule(flags ...string) (process *os.Process, stop func()) {
 	return c.start(os.Args[0], append([]string{"-kubeconfig", c.account, "-scenario", c.scenario}, flags...)...)
 }

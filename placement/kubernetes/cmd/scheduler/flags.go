@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/edgesched/edgesched/placement"
@@ -21,18 +19,6 @@ const usage = `Usage: scheduler -scenario FILE [-kubeconfig FILE] [flags]
 Binds the pods whose schedulerName is edgesched to the Nodes that are the scenario's hosts.
 
 `
-
-// A named placer keeps to its time limit, without which exact could hold up every pod for good.
-type named placers.Named
-
-func (p named) Place(ctx context.Context, s *placement.State) error {
-	if p.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, p.Timeout)
-		defer cancel()
-	}
-	return p.New(0).Place(ctx, s)
-}
 
 type settings struct {
 	scenario, kubeconfig, health, image string
@@ -50,18 +36,16 @@ func parse(args []string, help io.Writer) (s settings, err error) {
 	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "the `FILE` that says how to reach the cluster; not needed inside it")
 	flags.Func("placer", "the placer's `NAME`: "+names+" (default verified under the queueing model, otherwise search)", func(name string) error {
 		found, err := placers.Find(name)
-		s.placer = named(found)
+		if err == nil {
+			s.placer = found.Limited(0) // Without its time limit, exact could hold up every pod for good.
+		}
 		return err
 	})
 	flags.BoolVar(&s.options.Model.SwitchOffEmptyHosts, "switch-off", false, "place as if a host without operators drew no power")
-	flags.Func("margin", "keep SLAs also with all rates and all work higher by this `PERCENT`, such as 10% (default: the scenario's margin)", func(text string) error {
-		number, isPercentage := strings.CutSuffix(strings.TrimSpace(text), "%")
-		share, err := strconv.ParseFloat(strings.TrimSpace(number)+"e-2", 64)
-		if err != nil || !isPercentage || share < 0 {
-			return errors.New("want a percentage with its sign, such as 10%")
-		}
-		s.margin = &placement.Margin{Rate: share, Work: share}
-		return nil
+	flags.Func("margin", "keep SLAs also with all rates and all work higher by this `PERCENT`, such as 10% or rate=30% (default: the scenario's)", func(text string) error {
+		margin, err := placement.ParseMargin(text)
+		s.margin = &margin
+		return err
 	})
 	rebalance := flags.Bool("rebalance", false, "evict running pods if that mends SLAs")
 	flags.IntVar(&s.options.MaxEvictions, "max-evictions", 5, "with -rebalance, evict at most `N` pods in any ten minutes")

@@ -11,12 +11,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	clientset "k8s.io/client-go/kubernetes"
 
-	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/kubernetes"
 	"github.com/edgesched/edgesched/placement/scenario"
 )
@@ -56,27 +54,6 @@ func TestBadInput(t *testing.T) {
 			t.Errorf("%q: status %d and %q, want a failure with %q", args, status, &stderr, want)
 		}
 	}
-}
-
-func TestExactIsStoppedInTime(t *testing.T) {
-	s, err := parse([]string{"-scenario", example, "-placer", "exact"}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var left timeLeft
-	placer := s.placer.(named)
-	placer.New = func(uint64) placement.Placer { return &left }
-	if err := placer.Place(context.Background(), nil); err != nil || left <= 0 || time.Duration(left) > 30*time.Second {
-		t.Errorf("it had %v left, and gave %v", time.Duration(left), err)
-	}
-}
-
-type timeLeft time.Duration
-
-func (left *timeLeft) Place(ctx context.Context, _ *placement.State) error {
-	deadline, _ := ctx.Deadline()
-	*left = timeLeft(time.Until(deadline))
-	return nil
 }
 
 func TestLifeOfAnApplication(t *testing.T) {
@@ -183,19 +160,13 @@ func TestAChangedScenarioIsReadAgain(t *testing.T) {
 	}
 }
 
-// The first role that was shipped has nothing on volumes, budgets or the status of pods.
-func TestAnEarlierRoleStillSchedules(t *testing.T) {
+func TestAMissingPermissionIsAnError(t *testing.T) {
 	c := newCluster(t, readExample(t))
-	c.kubectl(strings.ReplaceAll(c.read("testdata/first-role.yaml"), "edgesched", "earlier"), "apply", "-f", "-")
-	c.account = servers.kubeconfig("earlier", strings.TrimSpace(c.kubectl("", "create", "token", "earlier", "-n", "kube-system")))
-	c.deploy(c.print("-manifests"))
-	c.kubectl("", "run", "claim", "--image=none", "--labels=edgesched/application=watch,edgesched/operator=decode",
-		`--overrides={"spec": {"schedulerName": "edgesched", "volumes": [{"name": "d", "persistentVolumeClaim": {"claimName": "d"}}]}}`)
-	c.schedule("-rebalance", "-lease-namespace", "")
-	c.awaitEvent("FailedScheduling", "the scheduler's role lacks the rules for volumes")
-	c.awaitLog("may not patch pods/status")
-	if bound := len(c.events("Scheduled")); bound != 4 {
-		t.Errorf("%d pods were bound, want 4", bound)
+	c.kubectl("", "create", "serviceaccount", "roleless")
+	account := servers.kubeconfig("roleless", strings.TrimSpace(c.kubectl("", "create", "token", "roleless")))
+	var out strings.Builder
+	if run(t.Context(), []string{"-kubeconfig", account, "-scenario", example}, &out, &out) != 1 || !strings.Contains(out.String(), "listing nodes: nodes is forbidden") {
+		t.Errorf("the scheduler says %q", &out)
 	}
 }
 
@@ -250,7 +221,7 @@ func TestTheMarginFlagOverridesTheScenario(t *testing.T) {
 		t.Fatal(err)
 	}
 	// As declared, a detector keeps 0.1875 of a core of the cloud busy.
-	for want, flags := range map[string][]string{"cpu: 225m": nil, "cpu: 227m": {"-margin", "10%"}, "cpu: 188m": {"-margin", "0%"}} {
+	for want, flags := range map[string][]string{"cpu: 225m": nil, "cpu: 227m": {"-margin", "10%"}, "cpu: 188m": {"-margin", "0%"}, "cpu: 244m": {"-margin", "rate=30%"}} {
 		var out strings.Builder
 		if run(t.Context(), append(flags, "-scenario", file, "-manifests"), &out, &out) != 0 || !strings.Contains(out.String(), want) {
 			t.Errorf("with %q, %q is not in\n%s", flags, want, &out)
