@@ -12,32 +12,36 @@ import (
 	"github.com/edgesched/edgesched/placement"
 )
 
-// An application is one of the scenario's, with its pods in one namespace.
+// An application is one of the scenario's, in one namespace.
 type application struct {
 	*placement.Application
-	namespace string
-	title     string   // its name, after the namespace if it runs in several
-	pods      [][]*pod // by operator, oldest first, without those that are refused
+	title     string      // its name, after the namespace if there are several
+	workloads []*workload // by operator
 	// correction is what the placer last found its latency to be, over the model's estimate.
 	correction float64
 }
 
-// A role is one operator of an application.
-type role struct {
-	app      *application
-	operator int
+// A workload is the pods of one operator in one namespace. Applications that share the operator have the same workload.
+type workload struct {
+	spec      *placement.Operator
+	app       *application // the first that has it
+	namespace string
+	declared  []placement.OperatorID // its replicas in the scenario
+	pods      []*pod                 // oldest first, without those that are refused
 }
-
-func (r role) spec() *placement.Operator { return &r.app.Operators[r.operator] }
-func (r role) pods() []*pod              { return r.app.pods[r.operator] }
 
 // A pod is one of ours, and what has been decided about it.
 type pod struct {
 	*v1.Pod
-	role
-	node    string // where it runs or is to go
-	message string
-	refused bool
+	*workload
+	node     string // where it runs or is to go
+	approved string // where the placement has its replica, if anywhere
+	message  string
+	// displaced says why it does not go to its approved node.
+	displaced string
+	refused   bool
+	// anywhere lets the placer choose its node, since its gang does not fit with the approved ones.
+	anywhere bool
 	// declaredShare asks only for the room of one declared replica, though there are fewer pods to share the load.
 	declaredShare bool
 	// followers were split off from its gang, and are refused with it.
@@ -68,7 +72,7 @@ func (p *pod) revision() (deployment, hash string) {
 // isOutdated reports whether a rolling update has a pod waiting to take over from this one.
 func (p *pod) isOutdated() bool {
 	deployment, hash := p.revision()
-	return hash != "" && slices.ContainsFunc(p.pods(), func(other *pod) bool {
+	return hash != "" && slices.ContainsFunc(p.pods, func(other *pod) bool {
 		if other.Spec.NodeName != "" {
 			return false
 		}
@@ -80,21 +84,25 @@ func (p *pod) isOutdated() bool {
 // refuse leaves a pod Pending, and out of its application.
 func (p *pod) refuse(message string) {
 	p.message, p.refused = message, true
-	if p.app != nil {
-		p.app.pods[p.operator] = slices.DeleteFunc(p.pods(), func(other *pod) bool { return other == p })
+	if p.workload != nil {
+		p.pods = slices.DeleteFunc(p.pods, func(other *pod) bool { return other == p })
 	}
 }
 
-// isStarted reports whether any pod has a node.
-func (a *application) isStarted() bool {
-	return slices.ContainsFunc(slices.Concat(a.pods...), func(p *pod) bool { return !p.isPending() })
+// has reports whether any of the application's pods passes a test.
+func (a *application) has(test func(*pod) bool) bool {
+	return slices.ContainsFunc(a.workloads, func(w *workload) bool { return slices.ContainsFunc(w.pods, test) })
+}
+
+// awaitsPods reports whether some of the application's pods are yet to come.
+func (a *application) awaitsPods() bool {
+	return slices.ContainsFunc(a.workloads, func(w *workload) bool { return slices.Contains(w.replicas(nil), nil) })
 }
 
 // isScaledDown reports whether an operator has fewer pods than declared, and no more will come.
 // A Deployment makes all of its pods at once, whereas others may wait until the first run.
-func (r role) isScaledDown() bool {
-	pods := r.pods()
-	return len(pods) > 0 && len(pods) < r.spec().Replicas && !slices.ContainsFunc(pods, func(p *pod) bool {
+func (w *workload) isScaledDown() bool {
+	return len(w.pods) > 0 && len(w.pods) < w.spec.Replicas && !slices.ContainsFunc(w.pods, func(p *pod) bool {
 		deployment, _ := p.revision()
 		return deployment == ""
 	})
@@ -103,9 +111,9 @@ func (r role) isScaledDown() bool {
 // replicas returns the pods that share an operator's input, with nil for each that is yet to come.
 // The extra pods of a rolling update do not lighten anyone's load for long, so as many
 // outdated ones are left out, unless they are being placed.
-func (r role) replicas(placing map[*pod]bool) []*pod {
+func (w *workload) replicas(placing map[*pod]bool) []*pod {
 	var current, running, waiting []*pod
-	for _, p := range r.pods() {
+	for _, p := range w.pods {
 		switch {
 		case placing[p] || !p.isOutdated():
 			current = append(current, p)
@@ -116,10 +124,10 @@ func (r role) replicas(placing map[*pod]bool) []*pod {
 		}
 	}
 	all := slices.Concat(current, running, waiting)
-	if r.isScaledDown() && !slices.ContainsFunc(all, func(p *pod) bool { return placing[p] && p.declaredShare }) {
+	if w.isScaledDown() && !slices.ContainsFunc(all, func(p *pod) bool { return placing[p] && p.declaredShare }) {
 		return all
 	}
-	seats := make([]*pod, max(r.spec().Replicas, len(current), len(running)+len(waiting)))
-	copy(seats, all)
-	return seats
+	replicas := make([]*pod, max(w.spec.Replicas, len(current), len(running)+len(waiting)))
+	copy(replicas, all)
+	return replicas
 }

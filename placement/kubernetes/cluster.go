@@ -40,8 +40,8 @@ func requestsOf(p *v1.Pod) amounts {
 
 // A cluster says, by Kubernetes' rules, which pod may go to which node.
 type cluster struct {
-	nodes map[string]*node
-	bans  []ban
+	nodes      map[string]*node
+	exclusions []exclusion
 	storage
 }
 
@@ -51,8 +51,8 @@ type node struct {
 	ports []hostPort // those that are taken
 }
 
-// A ban is a running pod's required anti-affinity, which binds newcomers too.
-type ban struct {
+// An exclusion is a running pod's required anti-affinity, which binds newcomers too.
+type exclusion struct {
 	pods       labels.Selector
 	namespaces []string // nil means all
 	key, value string   // the label of the nodes that it covers
@@ -89,13 +89,13 @@ func (c *cluster) add(p *v1.Pod, nodeName string) {
 		if err != nil || !covered {
 			continue
 		}
-		b := ban{pods: selector, namespaces: term.Namespaces, key: term.TopologyKey, value: value}
+		e := exclusion{pods: selector, namespaces: term.Namespaces, key: term.TopologyKey, value: value}
 		if term.NamespaceSelector != nil {
-			b.namespaces = nil // Namespaces are not watched, so err on the safe side.
-		} else if len(b.namespaces) == 0 {
-			b.namespaces = []string{p.Namespace}
+			e.namespaces = nil // Namespaces are not watched, so err on the safe side.
+		} else if len(e.namespaces) == 0 {
+			e.namespaces = []string{p.Namespace}
 		}
-		c.bans = append(c.bans, b)
+		c.exclusions = append(c.exclusions, e)
 	}
 }
 
@@ -104,8 +104,8 @@ func (c *cluster) objections(p *v1.Pod) func(nodeName string) string {
 	affinity, requests := nodeaffinity.GetRequiredNodeAffinity(p), requestsOf(p)
 	resources, ports := slices.Sorted(maps.Keys(requests)), hostPortsOf(p)
 	volumes, noVolumes := c.volumesOf(p)
-	bans := slices.DeleteFunc(slices.Clone(c.bans), func(b ban) bool {
-		return !b.pods.Matches(labels.Set(p.Labels)) || b.namespaces != nil && !slices.Contains(b.namespaces, p.Namespace)
+	exclusions := slices.DeleteFunc(slices.Clone(c.exclusions), func(e exclusion) bool {
+		return !e.pods.Matches(labels.Set(p.Labels)) || e.namespaces != nil && !slices.Contains(e.namespaces, p.Namespace)
 	})
 	return func(nodeName string) string {
 		n := c.nodes[nodeName]
@@ -124,8 +124,8 @@ func (c *cluster) objections(p *v1.Pod) func(nodeName string) string {
 		if matches, _ := affinity.Match(n.Node); !matches { // A term that does not parse matches nothing.
 			return "outside its node selector or affinity"
 		}
-		for _, b := range bans {
-			if value, ok := n.Labels[b.key]; ok && value == b.value {
+		for _, e := range exclusions {
+			if value, ok := n.Labels[e.key]; ok && value == e.value {
 				return "barred by another pod's anti-affinity"
 			}
 		}

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	evictionWindow = 10 * time.Minute // over which [Options.MaxEvictions] counts
-	reprieve       = time.Minute      // for a pod whose eviction was refused
+	evictionWindow  = 10 * time.Minute // over which [Options.MaxEvictions] counts
+	evictionBackoff = time.Minute      // for a pod whose eviction was refused
 )
 
 // An evictor keeps evictions within their limit.
@@ -42,16 +42,16 @@ func (r recent) expire() bool {
 
 func (s *scheduler) rebalance(ctx context.Context) {
 	e := &s.evictor
-	if freed, exposed := e.evicted.expire(), e.refused.expire(); !e.due && !freed && !exposed || len(e.evicted) >= e.limit {
+	if allowsMore, mayRetry := e.evicted.expire(), e.refused.expire(); !e.due && !allowsMore && !mayRetry || len(e.evicted) >= e.limit {
 		return
 	}
 	e.due = false
-	moved, protected, err := s.catalog.Load().newPlanner(s.watcher.snapshot()).rebalance(ctx, e.limit-len(e.evicted), e.refused)
+	moved, protected, err := s.config.newPlanner(s.watcher.snapshot()).rebalance(ctx, e.limit-len(e.evicted), e.refused)
 	if err != nil {
 		s.fail(ctx, "rebalancing", err)
 	}
 	for _, p := range protected {
-		s.spare(ctx, p, p.message)
+		s.backOff(ctx, p, p.message)
 	}
 	// The moves help only together, so ask about them all before making any.
 	if s.evict(ctx, moved, []string{metav1.DryRunAll}) {
@@ -69,7 +69,7 @@ func (s *scheduler) evict(ctx context.Context, pods []*pod, dryRun []string) (gr
 		})
 		cancel()
 		if err != nil {
-			s.spare(ctx, p, err.Error())
+			s.backOff(ctx, p, err.Error())
 			s.evictor.due = true
 			return false
 		}
@@ -81,8 +81,8 @@ func (s *scheduler) evict(ctx context.Context, pods []*pod, dryRun []string) (gr
 	return true
 }
 
-// spare leaves a pod alone for a while, and says why.
-func (s *scheduler) spare(ctx context.Context, p *pod, reason string) {
-	s.evictor.refused.add(p, reprieve)
+// backOff leaves a pod alone for a while, and says why.
+func (s *scheduler) backOff(ctx context.Context, p *pod, reason string) {
+	s.evictor.refused.add(p, evictionBackoff)
 	_ = s.record(ctx, p, v1.EventTypeWarning, "FailedEviction", reason) // A failure is logged.
 }

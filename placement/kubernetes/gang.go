@@ -8,33 +8,46 @@ import (
 	corev1 "k8s.io/component-helpers/scheduling/corev1"
 )
 
-// A gang is pods of one application that are bound together or not at all: all that it has
-// if it has not started, and otherwise each on its own.
+// A gang is pods that are bound together or not at all.
 type gang []*pod
 
-// gangs returns those of the pending pods, by priority and then by age.
+// gangs returns those of the pending pods: by priority, then shared operators, then by age.
 func (p *planner) gangs() (gangs []gang) {
-	for _, app := range p.present {
-		var together gang
-		started := app.isStarted()
-		for _, pod := range slices.Concat(app.pods...) {
-			switch {
-			case !pod.isPending():
-			case started:
-				gangs = append(gangs, gang{pod})
-			case pod.isOutdated(): // Or a rollout could never mend a pod that fits nowhere.
-				pod.message = "a newer pod of its Deployment is placed first"
-			default:
-				together = append(together, pod)
+	for _, app := range p.apps {
+		var own []*pod
+		for _, w := range app.workloads {
+			if w.spec.Shared == "" {
+				own = append(own, w.pods...)
+			} else if w.app == app {
+				gangs = append(gangs, gangsOf(w.pods)...)
 			}
 		}
-		if together != nil {
-			gangs = append(gangs, together)
-		}
+		gangs = append(gangs, gangsOf(own)...)
 	}
 	slices.SortStableFunc(gangs, func(a, b gang) int {
-		return cmp.Or(cmp.Compare(b.priority(), a.priority()), olderFirst(a[0].Pod, b[0].Pod))
+		return cmp.Or(cmp.Compare(b.priority(), a.priority()), cmp.Compare(b[0].spec.Shared, a[0].spec.Shared), olderFirst(a[0].Pod, b[0].Pod))
 	})
+	return gangs
+}
+
+// gangsOf makes one gang of the pods of an application or a shared operator. Once one of them runs, each that is pending is its own gang.
+func gangsOf(pods []*pod) (gangs []gang) {
+	var together gang
+	started := slices.ContainsFunc(pods, func(p *pod) bool { return !p.isPending() })
+	for _, pod := range pods {
+		switch {
+		case !pod.isPending():
+		case started:
+			gangs = append(gangs, gang{pod})
+		case pod.isOutdated(): // Or a rollout could never mend a pod that fits nowhere.
+			pod.message = "a newer pod of its Deployment is placed first"
+		default:
+			together = append(together, pod)
+		}
+	}
+	if together != nil {
+		gangs = append(gangs, together)
+	}
 	return gangs
 }
 
@@ -53,15 +66,15 @@ func (p *planner) place(ctx context.Context, gangs []gang) error {
 	if len(gangs) == 0 {
 		return nil
 	}
-	hopeless, err := p.fit(ctx, slices.Concat(gangs...))
+	unfit, err := p.fit(ctx, slices.Concat(gangs...))
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case len(hopeless) > 0:
+	case len(unfit) > 0:
 		var next []gang
 		for _, g := range gangs {
-			if i := slices.IndexFunc(g, func(p *pod) bool { return hopeless[p] != nil }); i >= 0 {
-				next = append(next, g.askForLess(hopeless[g[i]], hopeless)...)
+			if i := slices.IndexFunc(g, func(p *pod) bool { return unfit[p] != nil }); i >= 0 {
+				next = append(next, g.askForLess(unfit[g[i]], unfit)...)
 			} else {
 				next = append(next, g)
 			}
@@ -79,9 +92,15 @@ func (p *planner) place(ctx context.Context, gangs []gang) error {
 }
 
 // askForLess returns what to try in place of a gang that does not fit. If there is nothing, it refuses the gang.
-func (g gang) askForLess(cause error, hopeless map[*pod]error) []gang {
+func (g gang) askForLess(cause error, unfit map[*pod]error) []gang {
+	switch {
+	case len(unfit) == 0 && slices.ContainsFunc(g, func(p *pod) bool { return p.approved != "" && !p.anywhere }):
+		for _, pod := range g {
+			pod.anywhere = true
+		}
+		return []gang{g}
 	// With fewer pods than declared, it is better for them to run overloaded than not at all.
-	if !g[0].declaredShare && slices.ContainsFunc(g, func(p *pod) bool { return p.isScaledDown() }) {
+	case !g[0].declaredShare && slices.ContainsFunc(g, (*pod).isScaledDown):
 		for _, pod := range g {
 			pod.declaredShare = true
 		}
@@ -90,14 +109,14 @@ func (g gang) askForLess(cause error, hopeless map[*pod]error) []gang {
 	// With more pods than declared, those that are over are placed each on its own.
 	var core gang
 	var over []gang
-	counts := make(map[role]int)
-	for _, unfit := range []bool{false, true} {
+	counts := make(map[*workload]int)
+	for _, fits := range []bool{true, false} {
 		for _, pod := range g {
-			if (hopeless[pod] != nil) != unfit {
+			if (unfit[pod] == nil) != fits {
 				continue
 			}
-			counts[pod.role]++
-			if counts[pod.role] <= pod.spec().Replicas {
+			counts[pod.workload]++
+			if counts[pod.workload] <= pod.spec.Replicas {
 				core = append(core, pod)
 			} else {
 				over = append(over, gang{pod})
@@ -118,53 +137,54 @@ func (g gang) askForLess(cause error, hopeless map[*pod]error) []gang {
 
 // fit gives all the pods a node, or none. If some fit nowhere, it says why for each.
 // It keeps room for the pods that are yet to come, unless that would keep out these.
-func (p *planner) fit(ctx context.Context, pods []*pod) (hopeless map[*pod]error, err error) {
-	keepRoom, givenUp := true, make(map[role]bool)
+func (p *planner) fit(ctx context.Context, pods []*pod) (unfit map[*pod]error, err error) {
+	keepRoom, noRoom := true, make(map[*workload]bool)
 	for {
-		m, err := p.newModel(pods, func(r role) bool { return keepRoom && !givenUp[r] })
-		if err != nil && keepRoom { // Stand-ins can be too many to keep apart.
+		m, err := p.newModel(pods, func(w *workload) bool { return keepRoom && !noRoom[w] })
+		if err != nil && keepRoom { // Placeholders can be too many to keep apart.
 			keepRoom = false
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		unfit, hopeless := m.screen(), make(map[*pod]error)
-		for s, why := range unfit {
-			if s.standIn {
-				givenUp[s.role] = true
-			} else {
-				hopeless[s.pod] = why
+		unfit, before := make(map[*pod]error), len(noRoom)
+		for _, r := range m.placing {
+			// Looking at each on its own first spares the placer the common failures.
+			if why := m.fitsNowhere(r); why != nil && r.placeholder {
+				noRoom[r.workload] = true
+			} else if why != nil {
+				unfit[r.pod] = why
 			}
 		}
-		if len(hopeless) > 0 {
-			return hopeless, nil
-		}
 		if len(unfit) > 0 {
+			return unfit, nil
+		}
+		if len(noRoom) > before {
 			continue
 		}
 		err = m.solve(ctx, p.placer)
 		switch blamed := m.blame(err); {
 		case err == nil:
-			p.adopt(m)
+			p.accept(m)
 			return nil, nil
-		case ctx.Err() != nil || !slices.ContainsFunc(m.subjects, func(s *subject) bool { return s.standIn }):
+		case ctx.Err() != nil || !slices.ContainsFunc(m.placing, func(r *replica) bool { return r.placeholder }):
 			return nil, err
-		case blamed != nil && blamed.standIn:
-			givenUp[blamed.role] = true
+		case blamed != nil && blamed.placeholder:
+			noRoom[blamed.workload] = true
 		default:
 			keepRoom = false
 		}
 	}
 }
 
-// adopt gives each pod of a solved model its node.
-func (p *planner) adopt(m *model) {
-	for _, s := range m.subjects {
-		if !s.standIn {
-			host, _ := m.state.Host(s.id)
-			s.pod.node = m.state.Problem().Topology().Host(host).Name
-			p.cluster.add(s.pod.Pod, s.pod.node)
+// accept gives each pod of a solved model its node.
+func (p *planner) accept(m *model) {
+	for _, r := range m.placing {
+		if !r.placeholder {
+			host, _ := m.state.Host(r.id)
+			r.pod.node = m.state.Problem().Topology().Host(host).Name
+			p.cluster.add(r.pod.Pod, r.pod.node)
 		}
 	}
 }

@@ -3,7 +3,8 @@
 // A scenario gives the network, the power curves and the applications, and its
 // hosts are Node names. A pod opts in with [SchedulerName], [ApplicationLabel] and
 // [OperatorLabel]; the pods of one operator are its replicas. The cluster has the
-// last word on what fits, and running pods stay where they are.
+// last word on what fits, and running pods stay where they are. With
+// [Options.Placement], pods go where an approved placement has them.
 //
 // [Run] schedules, [Plan] says what it would do, and [WriteManifests] turns a
 // scenario into Deployments. docs/kubernetes.md has the rules, and deploy/rbac.yaml
@@ -15,7 +16,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"sync"
 
 	clientset "k8s.io/client-go/kubernetes"
 
@@ -28,12 +28,16 @@ const (
 	SchedulerName    = "edgesched"
 	ApplicationLabel = "edgesched/application"
 	OperatorLabel    = "edgesched/operator"
+	SharedLabel      = "edgesched/shared" // for a shared operator, in place of the other two
 )
 
 // Options change how the scheduler works. Nil options are the defaults.
 type Options struct {
 	// Model is handed to [scenario.Scenario.Problem].
 	Model *placement.Options
+	// Placement, such as [scenario.ReadPlacement] returns, gives operators their settings and pods their nodes.
+	// The placer gets only the pods that it leaves out, or that do not fit where it has them.
+	Placement []placement.Assignment
 	// MaxEvictions is the most pods that may be evicted in any ten minutes to mend
 	// SLAs. Zero leaves running pods alone.
 	MaxEvictions int
@@ -42,9 +46,9 @@ type Options struct {
 	LeaseNamespace string
 	// Logger is told what is done and what fails. Nil means [slog.Default].
 	Logger *slog.Logger
-	// Updates, if set, brings scenarios that each take the place of the one before, for
-	// the pods that [Run] places from then on. One that is not valid is logged and passed over.
-	Updates <-chan *scenario.Scenario
+	// Reload, if set, is called about twice a second while [Run] schedules. A scenario that it returns, with its
+	// placement, takes the place of the one before. An error, or one that is not valid, is logged and passed over.
+	Reload func() (*scenario.Scenario, []placement.Assignment, error)
 
 	_ struct{}
 }
@@ -52,6 +56,9 @@ type Options struct {
 func (o *Options) withDefaults() Options {
 	filled := *cmp.Or(o, new(Options))
 	filled.Logger = cmp.Or(filled.Logger, slog.Default())
+	if filled.Reload == nil {
+		filled.Reload = func() (*scenario.Scenario, []placement.Assignment, error) { return nil, nil, nil }
+	}
 	return filled
 }
 
@@ -60,38 +67,33 @@ type Decision struct {
 	Namespace, Pod string
 	Node           string // where it goes; empty if it stays Pending
 	Evict          bool   // it is running, and its successor is expected to go to Node
-	Message        string // why it stays Pending or is evicted, or a warning that its SLA will be missed
+	Message        string // why it stays Pending or is evicted, or a warning that it is displaced or will miss its SLA
 
 	_ struct{}
 }
 
 // Run schedules pods until ctx ends, and then returns nil. It returns an error if the
 // scenario is not valid, the cluster cannot be read at the start, or the Lease is lost.
-// A nil placer means verified under a queueing model, and otherwise search.
+// A nil placer means verified, or search if the scenario names the paper's model.
 //
 // It makes two requests for each pod, so raise the client's QPS from its default of 5.
 // Each request has a timeout of its own.
 func Run(ctx context.Context, client clientset.Interface, s *scenario.Scenario, placer placement.Placer, options *Options) error {
 	o := options.withDefaults()
-	scheduler := newScheduler(client, placer, o)
-	if err := scheduler.adopt(s); err != nil {
+	c, err := newConfig(s, placer, o)
+	if err != nil {
 		return err
 	}
 	// Watches retry for ever, which would hide a wrong address or a missing permission.
 	kinds := kindsToRead(client, o)
-	_, err := list(ctx, kinds, 1)
-	if err != nil && ctx.Err() == nil {
+	if _, err := list(ctx, kinds, 1); err != nil && ctx.Err() == nil {
 		return err
 	}
-	scheduler.watcher, err = newWatcher(client, kinds)
+	watcher, err := newWatcher(client, kinds)
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	var following sync.WaitGroup
-	defer following.Wait()
-	defer stop()
-	following.Go(func() { scheduler.follow(ctx, o.Updates) })
+	scheduler := &scheduler{client: client, placer: placer, options: o, config: c, watcher: watcher, evictor: evictor{limit: o.MaxEvictions}}
 	if o.LeaseNamespace == "" {
 		return scheduler.run(ctx)
 	}
@@ -101,7 +103,7 @@ func Run(ctx context.Context, client clientset.Interface, s *scenario.Scenario, 
 // Plan returns what [Run] would do next, by namespace and pod. It changes nothing.
 func Plan(ctx context.Context, client clientset.Interface, s *scenario.Scenario, placer placement.Placer, options *Options) ([]Decision, error) {
 	o := options.withDefaults()
-	c, err := newCatalog(s, placer, o.Model)
+	c, err := newConfig(s, placer, o)
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,12 @@ package kubernetes
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"maps"
 	"strings"
 	"text/template"
 
@@ -20,11 +19,10 @@ import (
 
 // A deployment fills the template. Its text is quoted as JSON, which YAML reads as it is.
 type deployment struct {
-	Name, Image           string
-	Labels                map[string]string
-	Replicas              int
-	Millicores, Kilobytes int64
-	Devices               map[string]int
+	*placement.Operator
+	demand
+	Name, Image string
+	Labels      map[string]string
 }
 
 var deploymentYAML = template.Must(template.New("").Funcs(template.FuncMap{"json": func(value any) (string, error) {
@@ -38,6 +36,9 @@ metadata:
   labels: {{json .Labels}}
 spec:
   replicas: {{.Replicas}}
+{{- if .Devices}}
+  strategy: {type: Recreate} # A new pod needs the devices that the old one holds.
+{{- end}}
   selector:
     matchLabels: {{json .Labels}}
   template:
@@ -48,33 +49,52 @@ spec:
       containers:
         - name: operator
           image: {{json .Image}}
+{{- if .Batch.Count}}
+          env:
+            - {name: EDGESCHED_BATCH_COUNT, value: "{{.Batch.Count}}"}
+            - {name: EDGESCHED_BATCH_WITHIN, value: "{{.Batch.Within}}"}
+{{- end}}
           resources:
             requests: {cpu: {{.Millicores}}m, memory: {{.Kilobytes}}k}
 {{- with .Devices}}
             limits: {{json .}}
 {{- end}}
+{{- with .Others}}
+            # Kubernetes has no name for these resources, so only the scheduler counts them: {{json .}}
+{{- end}}
 `))
 
-// WriteManifests writes YAML to start from: a Deployment of the image for each operator.
+// WriteManifests writes YAML to start from: a Deployment of the image for each operator, and one for all
+// that are shared. If a placement is given, they have its replicas and batches, and fit on its hosts.
 //
-// A pod requests its operator's memory demand, and its CPU demand in cores of the host
-// where that is least, both with the scenario's margin. A resource whose name has a slash,
-// such as nvidia.com/gpu, is requested too. It writes nothing if a name in the scenario cannot be a label.
-func WriteManifests(w io.Writer, s *scenario.Scenario, image string) error {
-	c, err := newCatalog(s, nil, nil)
+// A pod requests the CPU, memory, accelerator and resources that its operator takes, with the scenario's margin, on
+// its approved host or else on the host where it takes the fewest cores. An accelerator or resource with a slash in its
+// name, such as amd.com/gpu, is requested by that name. Any other accelerator, and the resource gpu, is nvidia.com/gpu.
+//
+// It writes nothing if a name cannot be a label, or if only some of an operator's replicas are placed on accelerators.
+func WriteManifests(w io.Writer, s *scenario.Scenario, image string, approved ...placement.Assignment) error {
+	c, err := newConfig(s, nil, Options{Placement: approved})
 	if err != nil {
 		return err
 	}
 	var out bytes.Buffer
 	var faults []error
-	state, taken := placement.NewState(c.declared.Raised()), make(map[string]bool)
+	taken, shared := make(map[string]bool), make(map[string]bool)
 	for _, app := range c.apps {
 		faults = append(faults, checkLabel("application", app.Name))
 		for _, op := range app.Operators {
-			faults = append(faults, checkLabel(app.Name+": operator", op.Name))
-			d := newDeployment(state, app.Name, op)
-			d.Name, d.Image = objectName(app.Name, op.Name, taken), image
-			faults = append(faults, deploymentYAML.Execute(&out, d))
+			d := deployment{Operator: &op, Image: image, Labels: labelsOf(app.Name, &op)}
+			switch {
+			case op.Shared == "":
+				d.Name, faults = objectName(app.Name, op.Name, taken), append(faults, checkLabel(app.Name+": operator", op.Name))
+			case shared[op.Shared]:
+				continue
+			default:
+				d.Name, faults = objectName("shared", op.Shared, taken), append(faults, checkLabel("shared operator", op.Shared))
+				shared[op.Shared] = true
+			}
+			d.demand, err = c.commonDemand(app.Name, &op)
+			faults = append(faults, err, deploymentYAML.Execute(&out, d))
 		}
 	}
 	if err := errors.Join(faults...); err != nil {
@@ -84,22 +104,30 @@ func WriteManifests(w io.Writer, s *scenario.Scenario, image string) error {
 	return err
 }
 
-// newDeployment returns an operator's, without its name and image.
-func newDeployment(state *placement.State, application string, op placement.Operator) deployment {
-	id := replicas(state.Problem(), application, op.Name)[0] // If one replica is the hottest, it is the first.
-	d := deployment{
-		Replicas:   op.Replicas,
-		Labels:     map[string]string{ApplicationLabel: application, OperatorLabel: op.Name},
-		Millicores: int64(math.Ceil(1000 * fewestCores(state, id))),
-		Kilobytes:  int64(state.Problem().Operator(id).Memory+999) / 1000,
-		Devices:    make(map[string]int),
+func labelsOf(application string, op *placement.Operator) map[string]string {
+	if op.Shared != "" {
+		return map[string]string{SharedLabel: op.Shared}
 	}
-	for name, count := range op.Resources {
-		if strings.Contains(name, "/") {
-			d.Devices[name] = count
+	return map[string]string{ApplicationLabel: application, OperatorLabel: op.Name}
+}
+
+// commonDemand returns one demand for all of an operator's pods. It is that of the first replica,
+// which is the hottest if any is, but no more than any replica takes on its approved node.
+func (c *config) commonDemand(application string, op *placement.Operator) (demand, error) {
+	ids := replicaIDs(c.declared, application, op.Name)
+	common := c.demandOf(op, ids[0])
+	for _, id := range ids[1:] {
+		if c.approved[id] == "" {
+			continue
 		}
+		own := c.demandOf(op, id)
+		if !maps.Equal(own.Devices, common.Devices) {
+			return common, fmt.Errorf("%s/%s is placed on different devices at %s and at %s, which one Deployment cannot request; keep it to one kind of host",
+				application, op.Name, c.approved[ids[0]], c.approved[id])
+		}
+		common.Millicores, common.Kilobytes = min(common.Millicores, own.Millicores), min(common.Kilobytes, own.Kilobytes)
 	}
-	return d
+	return common, nil
 }
 
 func checkLabel(what, name string) error {
@@ -119,25 +147,4 @@ func objectName(application, operator string, taken map[string]bool) string {
 	}
 	taken[name] = true
 	return name
-}
-
-// fewestCores returns the cores that an operator keeps busy on the host that suits it best.
-func fewestCores(state *placement.State, op placement.OperatorID) float64 {
-	fewest, top := math.Inf(1), state.Problem().Topology()
-	for id := range top.Hosts() {
-		if !state.Problem().Allows(op, id) {
-			continue
-		}
-		state.Try(func() (keep bool) {
-			state.Unassign(op)
-			host, before := top.Host(id), state.Load(id).CPU
-			state.Assign(op, id)
-			fewest = min(fewest, float64((state.Load(id).CPU-before)/host.CPU)*float64(cmp.Or(host.Cores, 1)))
-			return false
-		})
-	}
-	if math.IsInf(fewest, 1) {
-		return 0
-	}
-	return fewest
 }

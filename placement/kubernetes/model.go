@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -8,180 +9,193 @@ import (
 	"github.com/edgesched/edgesched/topology"
 )
 
-// A model is the problem of placing some pods around the others: a census, with rules for
+// A model is the problem of placing some pods around the others: a layout, with rules for
 // each replica. A running pod is pinned, and one that is being placed may go where both the
 // scenario and the cluster allow. Any other is absent: it passes events on and takes nothing.
 type model struct {
-	state    *placement.State
-	apps     []*application // by ID
-	subjects []*subject
-}
-
-// A subject is a pod that is being placed, or a stand-in for one that is yet to come.
-type subject struct {
-	seat
-	standIn    bool
-	pin        string         // the scenario's
-	objections map[string]int // the cluster's, each with the number of hosts
+	*layout
+	placing      []*replica      // the pods that are being placed, and the placeholders
+	overCapacity map[string]bool // the hosts that are so with the pods where they run
 }
 
 // A builder makes a model.
 type builder struct {
 	*planner
-	census   *census
+	*model
 	requests requestScale
-	held     map[topology.HostID]map[string]int // the resources of the pods that run on each host
-	groups   map[groupOnHost]bool               // those that have a running pod there
-}
-
-type groupOnHost struct {
-	app   *application
-	group string
-	host  topology.HostID
+	hosts    []topology.Host
+	// unlimited hosts are over capacity even without the pods being placed. Their pods stay
+	// regardless, so the model gives them all the room that they ask, and sends no other there.
+	unlimited map[string]bool
+	held      map[string]map[string]int // by host, the resources of the replicas that are on it
 }
 
 // newModel models the placing of pods. Those that are running may also stay where they are.
-// It keeps room for the pods that are yet to come in each role that is awaited.
-func (p *planner) newModel(pods []*pod, awaited func(role) bool) (*model, error) {
+// It keeps room for the pods that are yet to come in each workload that is awaited.
+func (p *planner) newModel(pods []*pod, awaited func(*workload) bool) (*model, error) {
 	placing := make(map[*pod]bool)
 	for _, pod := range pods {
 		placing[pod] = true
 	}
-	c, err := p.newCensus(placing)
+	l, err := p.newLayout(placing)
 	if err != nil {
 		return nil, err
 	}
-	m := &model{apps: c.apps}
-	for _, s := range c.seats {
-		switch {
-		case placing[s.pod]:
-			m.subjects = append(m.subjects, &subject{seat: s})
-		case s.pod == nil && awaited(s.role):
-			s.pod = p.standIn(s.role)
-			m.subjects = append(m.subjects, &subject{seat: s, standIn: true})
+	m := &model{layout: l, overCapacity: l.hostsOverCapacity()}
+	var workloads []*workload
+	for id, r := range l.byID {
+		if r.id != placement.OperatorID(id) {
+			continue
+		}
+		if r.index == 0 {
+			workloads = append(workloads, r.workload)
+		}
+		if r.placeholder = r.pod == nil && awaited(r.workload); r.placeholder {
+			r.pod = p.placeholder(r.workload, r.index)
+			placing[r.pod] = true
+		}
+		if placing[r.pod] {
+			m.placing = append(m.placing, r)
+			l.state.Unassign(r.id)
 		}
 	}
 	b := builder{
-		planner: p, census: c, requests: newRequestScale(m.subjects, p.cluster),
-		held: make(map[topology.HostID]map[string]int), groups: make(map[groupOnHost]bool),
+		planner: p, model: m, requests: newRequestScale(m.placing, p.cluster), hosts: p.declared.Topology().Spec().Hosts,
+		unlimited: l.hostsOverCapacity(), held: make(map[string]map[string]int),
 	}
-	rules := b.rules(m.subjects)
-	overfull, err := c.overfull()
+	for _, w := range workloads {
+		b.setRules(w, placing)
+	}
+	problem, err := derive(l.state.Problem(), b.edit)
 	if err != nil {
 		return nil, err
-	}
-	problem, err := c.state.Problem().Derive(func(d *placement.Draft) {
-		for i, app := range c.apps {
-			d.Applications[i].ReplicaRules = rules[app]
-		}
-		b.resize(d.Network().Hosts, overfull)
-	})
-	if err != nil {
-		return nil, err
-	}
-	for app := range problem.Applications() {
-		if err := problem.Down(app); err != nil {
-			return nil, err
-		}
 	}
 	m.state = placement.NewState(problem)
 	return m, nil
 }
 
-// rules returns those of every replica.
-func (b *builder) rules(subjects []*subject) map[*application][]placement.ReplicaRules {
-	byID := make(map[placement.OperatorID]*subject)
-	for _, s := range subjects {
-		byID[s.id] = s
-	}
-	all := make(map[*application][]placement.ReplicaRules)
-	for _, s := range b.census.seats {
-		declared := s.declaredRules()
-		rules := placement.ReplicaRules{Operator: declared.Operator, Replica: declared.Replica}
-		host, running := b.census.state.Host(s.id)
-		switch subject := byID[s.id]; {
-		case subject != nil:
-			rules = b.subjectRules(subject, declared)
-		case running:
-			rules.Pin, rules.Apart, rules.Resources = s.pod.node, declared.Apart, declared.Resources
+// setRules works out those of a workload's replicas.
+func (b *builder) setRules(w *workload, placing map[*pod]bool) {
+	most := make(map[string]int)
+	for _, r := range b.replicas[w] {
+		declared := *cmp.Or(w.ownRules(r.index), &placement.ReplicaRules{Pin: w.spec.Pin, Requires: w.spec.Requires, Resources: w.spec.Resources, Apart: w.spec.Apart})
+		switch {
+		case placing[r.pod]:
+			r.rules = b.placingRules(r, declared)
+		case r.running:
+			r.rules = placement.ReplicaRules{Pin: r.pod.node, Apart: declared.Apart, Resources: declared.Resources}
+		case w.spec.Shared != "":
+			r.rules.Pin = b.addHostFor(w)
 		default:
-			rules.Absent = true
+			r.rules.Absent = true
 		}
-		if running {
-			b.occupy(host, s.app, &rules)
+		for name, count := range r.rules.Resources {
+			most[name] = max(most[name], count)
 		}
-		all[s.app] = append(all[s.app], rules)
 	}
-	return all
+	for _, r := range b.replicas[w] {
+		if w.spec.Shared != "" { // A problem gives all replicas of a shared operator the same resources.
+			r.rules.Resources = most
+		}
+		host := r.rules.Pin
+		if r.running {
+			host = r.pod.node
+		}
+		if b.held[host] == nil {
+			b.held[host] = make(map[string]int)
+		}
+		for name, count := range r.rules.Resources {
+			b.held[host][name] += count
+		}
+	}
 }
 
-// declaredRules returns what the scenario asks of a replica.
-func (s seat) declaredRules() placement.ReplicaRules {
-	op, own := s.spec(), s.app.ReplicaRules
-	if i := slices.IndexFunc(own, func(r placement.ReplicaRules) bool { return r.Operator == op.Name && r.Replica == s.replica+1 }); i >= 0 {
-		return own[i]
+// addHostFor adds a host outside the cluster, since a problem does not let a shared operator's replica be absent.
+func (b *builder) addHostFor(w *workload) (name string) {
+	like, _ := b.likelyHost(w.declared[0])
+	host := b.hosts[like]
+	if host.Name = "like " + host.Name + ", outside the cluster"; !b.unlimited[host.Name] {
+		b.hosts, b.unlimited[host.Name] = append(b.hosts, host), true
 	}
-	return placement.ReplicaRules{Operator: op.Name, Replica: s.replica + 1, Pin: op.Pin, Requires: op.Requires, Resources: op.Resources, Apart: op.Apart}
+	return host.Name
 }
 
-// subjectRules adds the cluster's rules to the scenario's. A pin becomes the only host that is
+// placingRules adds the cluster's rules to the scenario's. A pin becomes the only host that is
 // allowed, since a pin that does not fit would spoil the problem for all.
-func (b *builder) subjectRules(s *subject, rules placement.ReplicaRules) placement.ReplicaRules {
-	s.pin, s.objections = rules.Pin, make(map[string]int)
-	top, allow, objection := b.declared.Topology(), b.declared.Options().Allow, b.cluster.objections(s.pod.Pod)
-	allowed := map[string]bool{s.pod.node: true}
+func (b *builder) placingRules(r *replica, rules placement.ReplicaRules) placement.ReplicaRules {
+	r.pin, r.objections, r.pod.approved = rules.Pin, make(map[string]int), ""
+	isDeclared := r.index < len(r.declared)
+	if isDeclared {
+		r.pod.approved = b.approved[r.declared[r.index]]
+	}
+	top, allow, objection := b.declared.Topology(), b.declared.Options().Allow, b.cluster.objections(r.pod.Pod)
+	hasDevice := slices.ContainsFunc(slices.Collect(maps.Keys(requestsOf(r.pod.Pod))), isDevice)
+	allowed := map[string]bool{r.pod.node: true}
 	for id := range top.Hosts() {
 		host := top.Host(id)
-		if s.pin != "" && s.pin != host.Name || allow != nil && !allow(s.app.Name, rules.Operator, host) || rules.Allow != nil && !rules.Allow(host) {
+		if isDeclared && !b.declared.Allows(r.declared[r.index], id) || r.pin != "" && r.pin != host.Name || allow != nil && !allow(r.app.Name, r.spec.Name, host) {
 			continue
 		}
-		if cause := objection(host.Name); cause != "" {
-			s.objections[cause]++
-		} else {
+		switch cause := objection(host.Name); {
+		case cause != "":
+			r.objections[cause]++
+		case b.unlimited[host.Name]:
+			r.objections["already over capacity"]++
+		case !hasDevice && b.state.Problem().Service(r.id, id).Accelerator != "":
+			r.objections["where it would run on an accelerator that it does not request"]++
+		default:
 			allowed[host.Name] = true
 		}
 	}
-	resources := map[string]int{}
+	resources := b.requests.needed(r.pod)
 	maps.Copy(resources, rules.Resources)
-	maps.Copy(resources, b.requests.needed(s.pod))
-	rules.Pin, rules.Absent, rules.Resources = "", false, resources
-	rules.Allow = func(host topology.Host) bool { return allowed[host.Name] }
-	return rules
+	return placement.ReplicaRules{Requires: rules.Requires, Resources: resources, Apart: rules.Apart, Allow: func(host topology.Host) bool { return allowed[host.Name] }}
 }
 
-// occupy notes what a running pod holds on its host.
-func (b *builder) occupy(host topology.HostID, app *application, rules *placement.ReplicaRules) {
-	group := groupOnHost{app, rules.Apart, host}
-	if b.groups[group] {
-		rules.Apart = "" // The rule is already broken, and the other pod keeps newcomers away.
+// edit gives the layout's problem the rules of every replica, and the hosts to go with them.
+func (b *builder) edit(d *placement.Draft) {
+	for i, app := range b.model.apps {
+		spec, groups := &d.Applications[i], make(map[[2]string]bool)
+		for j, w := range app.workloads {
+			for _, r := range b.replicas[w] {
+				rules := r.rules
+				rules.Operator, rules.Replica = spec.Operators[j].Name, r.index+1
+				if w.spec.Shared != "" {
+					spec.Operators[j].Resources = rules.Resources
+				}
+				if r.running {
+					group := [2]string{rules.Apart, r.pod.node}
+					if groups[group] {
+						rules.Apart = "" // The rule is already broken, and the other pod keeps newcomers away.
+					}
+					groups[group] = true
+				}
+				spec.ReplicaRules = append(spec.ReplicaRules, rules)
+			}
+		}
 	}
-	b.groups[group] = true
-	if b.held[host] == nil {
-		b.held[host] = make(map[string]int)
-	}
-	for name, count := range rules.Resources {
-		b.held[host][name] += count
+	d.Network().Hosts = b.hosts
+	for i := range b.hosts {
+		b.resize(&b.hosts[i])
 	}
 }
 
-// resize offers each node's free resources as its host's. A host that is
-// overfull is made just large enough for its pods, since they stay regardless.
-func (b *builder) resize(hosts []topology.Host, overfull map[topology.HostID]placement.Load) {
-	for i := range hosts {
-		host, id := &hosts[i], topology.HostID(i)
-		if load, ok := overfull[id]; ok {
-			const rounding = 1e-6
-			host.CPU = max(host.CPU, load.CPU*(1+rounding))
-			host.Memory = max(host.Memory, load.Memory+topology.Bytes(load.Tenants))
+// resize adds a node's free resources to those of its host.
+func (b *builder) resize(host *topology.Host) {
+	if b.unlimited[host.Name] {
+		const mostMIPS, mostBytes, mostCards = 1e9, 1e15, 1e4
+		host.CPU, host.Memory, host.Accelerators = mostMIPS, mostBytes, slices.Clone(host.Accelerators)
+		for i := range host.Accelerators {
+			host.Accelerators[i].Count, host.Accelerators[i].Memory = mostCards, mostBytes
 		}
-		resources := map[string]int{}
-		maps.Copy(resources, host.Resources)
-		for name, held := range b.held[id] {
-			resources[name] = max(resources[name], held)
-		}
-		for name, free := range b.requests.offered(b.cluster.nodes[host.Name]) {
-			resources[name] += free
-		}
-		host.Resources = resources
 	}
+	resources := map[string]int{}
+	maps.Copy(resources, host.Resources)
+	for name, held := range b.held[host.Name] {
+		resources[name] = max(resources[name], held)
+	}
+	for name, free := range b.requests.offered(b.cluster.nodes[host.Name]) {
+		resources[name] += free
+	}
+	host.Resources = resources
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -13,20 +15,24 @@ import (
 
 // A planner decides from one look at the cluster. It makes no requests.
 type planner struct {
-	*catalog
-	view    view
-	cluster *cluster
-	present []*application // in the scenario's order, so that a plan does not depend on timing
-	pending []*pod         // as they were at the start
+	*config
+	view             view
+	cluster          *cluster
+	apps             []*application // by namespace and in the scenario's order, so that a plan does not depend on timing
+	workloads        map[workloadName]*workload
+	pending, running []*pod // as they were at the start, oldest first
 }
 
-func (c *catalog) plan(ctx context.Context, v view, maxEvictions int) (plan []Decision, err error) {
+// A workloadName has an application and an operator, or else a shared name.
+type workloadName struct{ namespace, application, operator, shared string }
+
+func (c *config) plan(ctx context.Context, v view, maxEvictions int) (plan []Decision, err error) {
 	p := c.newPlanner(v)
 	if err := p.placePending(ctx); err != nil {
 		return nil, err
 	}
 	for _, pod := range p.pending {
-		plan = append(plan, Decision{Namespace: pod.Namespace, Pod: pod.Name, Node: pod.node, Message: pod.message})
+		plan = append(plan, Decision{Namespace: pod.Namespace, Pod: pod.Name, Node: pod.node, Message: strings.Trim(pod.displaced+"; "+pod.message, "; ")})
 	}
 	if !slices.ContainsFunc(plan, func(d Decision) bool { return d.Node != "" }) {
 		moved, _, err := c.newPlanner(v).rebalance(ctx, maxEvictions, nil)
@@ -43,43 +49,67 @@ func (c *catalog) plan(ctx context.Context, v view, maxEvictions int) (plan []De
 	return plan, nil
 }
 
-func (c *catalog) newPlanner(v view) *planner {
-	p := &planner{catalog: c, view: v, cluster: newCluster(v)}
+func (c *config) newPlanner(v view) *planner {
+	p := &planner{config: c, view: v, cluster: newCluster(v), workloads: make(map[workloadName]*workload)}
 	ours := slices.DeleteFunc(slices.Clone(v.pods), func(p *v1.Pod) bool { return !isOurs(p) })
 	slices.SortFunc(ours, olderFirst)
-	copies := make([][]*application, len(c.apps))
+	namespaces := make(map[string]bool)
+	for _, object := range ours {
+		namespaces[object.Namespace] = true
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {
+		p.addApplications(namespace, len(namespaces) > 1)
+	}
 	for _, object := range ours {
 		pod := &pod{Pod: object, node: object.Spec.NodeName}
-		pod.message = p.enroll(pod, copies)
-		if pod.isPending() {
+		if pod.message = p.enroll(pod); pod.isPending() {
 			p.pending = append(p.pending, pod)
-		}
-	}
-	for _, apps := range copies {
-		for _, app := range apps {
-			if len(apps) > 1 {
-				app.title = app.namespace + "/" + app.Name
-			}
-			p.present = append(p.present, app)
+		} else if pod.workload != nil {
+			p.running = append(p.running, pod)
 		}
 	}
 	return p
 }
 
-// enroll adds a pod to its namespace's copy of its application, or says why not.
-func (p *planner) enroll(member *pod, copies [][]*application) (refusal string) {
-	appName, opName := member.Labels[ApplicationLabel], member.Labels[OperatorLabel]
-	if appName == "" || opName == "" {
-		return fmt.Sprintf("the pod needs the labels %s and %s", ApplicationLabel, OperatorLabel)
+// addApplications gives a namespace its own copy of each application, without pods.
+func (p *planner) addApplications(namespace string, inTitle bool) {
+	for i := range p.config.apps {
+		app := &application{Application: &p.config.apps[i], correction: 1}
+		if app.title = app.Name; inTitle {
+			app.title = namespace + "/" + app.Name
+		}
+		for j, op := range app.Operators {
+			shared := workloadName{namespace: namespace, shared: op.Shared}
+			w := p.workloads[shared]
+			if w == nil {
+				w = &workload{spec: &app.Operators[j], app: app, namespace: namespace, declared: replicaIDs(p.declared, app.Name, op.Name)}
+			}
+			if op.Shared != "" {
+				p.workloads[shared] = w
+			}
+			p.workloads[workloadName{namespace, app.Name, op.Name, ""}], app.workloads = w, append(app.workloads, w)
+		}
+		p.apps = append(p.apps, app)
 	}
-	i := slices.IndexFunc(p.apps, func(app placement.Application) bool { return app.Name == appName })
-	if i < 0 {
-		return fmt.Sprintf("the scenario has no application %q", appName)
+}
+
+// enroll adds a pod to the workload that its labels name, or says why not.
+func (p *planner) enroll(member *pod) (refusal string) {
+	name := workloadName{member.Namespace, member.Labels[ApplicationLabel], member.Labels[OperatorLabel], member.Labels[SharedLabel]}
+	if name.shared != "" {
+		name.application, name.operator = "", ""
 	}
-	declared := &p.apps[i]
-	operator := slices.IndexFunc(declared.Operators, func(op placement.Operator) bool { return op.Name == opName })
-	if operator < 0 {
-		return fmt.Sprintf("the scenario's application %q has no operator %q", appName, opName)
+	w := p.workloads[name]
+	switch _, known := p.declared.FindApplication(name.application); {
+	case w != nil:
+	case name.shared != "":
+		return fmt.Sprintf("the scenario has no shared operator %q", name.shared)
+	case name.application == "" || name.operator == "":
+		return fmt.Sprintf("the pod needs the labels %s and %s, or %s", ApplicationLabel, OperatorLabel, SharedLabel)
+	case !known:
+		return fmt.Sprintf("the scenario has no application %q", name.application)
+	default:
+		return fmt.Sprintf("the scenario's application %q has no operator %q", name.application, name.operator)
 	}
 	if constraint := unhonored(member.Pod); member.isPending() && constraint != "" {
 		return fmt.Sprintf("%s does not honor %s", SchedulerName, constraint)
@@ -90,21 +120,11 @@ func (p *planner) enroll(member *pod, copies [][]*application) (refusal string) 
 	if _, refusal := p.cluster.volumesOf(member.Pod); member.isPending() && refusal != "" {
 		return refusal
 	}
-
-	n := slices.IndexFunc(copies[i], func(app *application) bool { return app.namespace == member.Namespace })
-	if n < 0 {
-		n = len(copies[i])
-		copies[i] = append(copies[i], &application{
-			Application: declared, namespace: member.Namespace, title: appName, pods: make([][]*pod, len(declared.Operators)), correction: 1,
-		})
-	}
-	app := copies[i][n]
-	if len(app.pods[operator]) == placement.MaxReplicas {
-		return fmt.Sprintf("%s/%s has more pods than the limit of %d replicas", appName, opName, placement.MaxReplicas)
+	if len(w.pods) == placement.MaxReplicas {
+		return fmt.Sprintf("%s/%s has more pods than the limit of %d replicas", w.app.Name, w.spec.Name, placement.MaxReplicas)
 	}
 	p.cluster.use(member.Pod)
-	member.role = role{app, operator}
-	app.pods[operator] = append(app.pods[operator], member)
+	member.workload, w.pods = w, append(w.pods, member)
 	return ""
 }
 
@@ -120,6 +140,10 @@ func (p *planner) placePending(ctx context.Context) error {
 	misses, err := p.misses()
 	for _, pod := range placed {
 		pod.message = misses[pod.app]
+		if pod.approved != "" && pod.approved != pod.node {
+			cause := cmp.Or(p.cluster.objections(pod.Pod)(pod.approved), "no room for it in the scenario")
+			pod.displaced = fmt.Sprintf("cannot go to its approved node %s (%s)", pod.approved, cause)
+		}
 	}
 	return err
 }

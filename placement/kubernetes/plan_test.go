@@ -44,6 +44,7 @@ type world struct {
 	view
 	placer       placement.Placer
 	options      *placement.Options
+	approved     []placement.Assignment
 	maxEvictions int
 }
 
@@ -105,7 +106,7 @@ func (w *world) detect() *placement.Operator { return &w.Applications[0].Operato
 
 func (w *world) plan(t *testing.T) []Decision {
 	t.Helper()
-	c, err := newCatalog(w.Scenario, w.placer, w.options)
+	c, err := newConfig(w.Scenario, w.placer, Options{Model: w.options, Placement: w.approved})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,9 +11,9 @@ import (
 )
 
 // rebalance returns up to limit running pods whose eviction mends an SLA, each with
-// the node that its successor should get. It passes over the spared, and over those
-// that it finds to be protected by a disruption budget, which it returns too.
-func (p *planner) rebalance(ctx context.Context, limit int, spared recent) (moved, protected []*pod, err error) {
+// the node that its successor should get. It passes over those whose eviction was refused lately, and
+// over those that it finds to be protected by a disruption budget, which it returns too.
+func (p *planner) rebalance(ctx context.Context, limit int, backedOff recent) (moved, protected []*pod, err error) {
 	if limit <= 0 {
 		return nil, nil, nil
 	}
@@ -24,7 +24,7 @@ func (p *planner) rebalance(ctx context.Context, limit int, spared recent) (move
 	if err != nil || len(before) == 0 {
 		return nil, nil, err
 	}
-	movable := slices.DeleteFunc(p.movable(), func(pod *pod) bool { return !spared[pod.UID].IsZero() })
+	movable := slices.DeleteFunc(slices.Clone(p.running), func(pod *pod) bool { return !p.isMovable(pod) || !backedOff[pod.UID].IsZero() })
 	for {
 		moved, err = p.proposeMoves(ctx, movable, limit)
 		if err != nil || len(moved) == 0 {
@@ -32,7 +32,7 @@ func (p *planner) rebalance(ctx context.Context, limit int, spared recent) (move
 		}
 		over := p.view.overBudget(moved)
 		if len(over) == 0 {
-			moved, err = p.rehearse(ctx, moved, before)
+			moved, err = p.tryMoves(ctx, moved, before)
 			return moved, protected, err
 		}
 		protected = append(protected, over...)
@@ -40,7 +40,7 @@ func (p *planner) rebalance(ctx context.Context, limit int, spared recent) (move
 	}
 }
 
-func noneAwaited(role) bool { return false }
+func noneAwaited(*workload) bool { return false }
 
 // standingMisses are the misses as the placer sees them: with nothing to place, one that simulates still corrects the estimates.
 func (p *planner) standingMisses(ctx context.Context) (map[*application]string, error) {
@@ -54,14 +54,14 @@ func (p *planner) standingMisses(ctx context.Context) (map[*application]string, 
 	return p.misses()
 }
 
-// rehearse places the successors of some pods, and returns those that would move if fewer
+// tryMoves places the successors of some pods, and returns those that would move if fewer
 // SLAs are then missed. Nothing is remembered about where a successor should go, so without
 // this a placer that put it back would cause evictions without end.
-func (p *planner) rehearse(ctx context.Context, moved []*pod, before map[*application]string) ([]*pod, error) {
+func (p *planner) tryMoves(ctx context.Context, moved []*pod, before map[*application]string) ([]*pod, error) {
 	for _, pod := range moved {
 		pod.node = ""
 	}
-	if hopeless, err := p.fit(ctx, moved); err != nil || len(hopeless) > 0 { // They would not all find room.
+	if unfit, err := p.fit(ctx, moved); err != nil || len(unfit) > 0 { // They would not all find room.
 		return nil, ctx.Err()
 	}
 	after, err := p.misses()
@@ -69,7 +69,7 @@ func (p *planner) rehearse(ctx context.Context, moved []*pod, before map[*applic
 		return nil, err
 	}
 	var mended []string
-	for _, app := range p.present {
+	for _, app := range p.apps {
 		if before[app] != "" && after[app] == "" {
 			mended = append(mended, app.title)
 		}
@@ -86,8 +86,10 @@ func (p *planner) proposeMoves(ctx context.Context, movable []*pod, limit int) (
 		return nil, err
 	}
 	var now []placement.Assignment
-	for _, s := range m.subjects {
-		now = append(now, placement.Assignment{Application: s.app.title, Operator: m.state.Problem().Operator(s.id).Name, Host: s.pod.node})
+	for id, r := range m.byID {
+		if op := m.state.Problem().Operator(placement.OperatorID(id)); slices.Contains(m.placing, r) {
+			now = append(now, placement.Assignment{Application: m.apps[op.Application].title, Operator: op.Name, Host: r.pod.node})
+		}
 	}
 	for i, app := range m.apps {
 		m.state.Correct(placement.ApplicationID(i), app.correction)
@@ -95,30 +97,24 @@ func (p *planner) proposeMoves(ctx context.Context, movable []*pod, limit int) (
 	searcher, _ := p.placer.(search.Placer) // The caller's own keeps its seed and effort.
 	better, err := searcher.ReplaceFrom(ctx, m.state, now, &search.ReplaceOptions{MaxMoves: &limit})
 	if err != nil {
+		// A host that is over capacity, and that these moves cannot relieve, must not keep other SLAs from being mended.
+		if others := slices.DeleteFunc(slices.Clone(movable), func(p *pod) bool { return m.overCapacity[p.node] }); len(others) < len(movable) {
+			return p.proposeMoves(ctx, others, limit)
+		}
 		return nil, err
 	}
 	for _, move := range better.Moves {
-		if s := m.find(move.Application, move.Operator); s != nil {
-			moved = append(moved, s.pod)
+		if r := m.find(move.Application, move.Operator); r != nil && !slices.Contains(moved, r.pod) {
+			moved = append(moved, r.pod)
 		}
 	}
 	return moved, nil
 }
 
-// movable returns the running pods that may be evicted, whose successors could be placed,
-// and that are where the scenario allows them, so that staying is a choice.
-func (p *planner) movable() (pods []*pod) {
-	for _, app := range p.present {
-		if app.awaitsPods() {
-			continue
-		}
-		for _, pod := range slices.Concat(app.pods...) {
-			host, known := p.declared.Topology().FindHost(pod.node)
-			forbids := func(op placement.OperatorID) bool { return !p.declared.Allows(op, host) }
-			if known && !slices.ContainsFunc(replicas(p.declared, app.Name, pod.spec().Name), forbids) && isSafeToEvict(pod.Pod) && unhonored(pod.Pod) == "" {
-				pods = append(pods, pod)
-			}
-		}
-	}
-	return pods
+// isMovable reports whether a running pod may be evicted, and its successor could be placed. It must be where the
+// scenario allows it, so that staying is a choice, and not on an approved node, to which its successor would return.
+func (p *planner) isMovable(pod *pod) bool {
+	host, known := p.declared.Topology().FindHost(pod.node)
+	stays := func(op placement.OperatorID) bool { return !p.declared.Allows(op, host) || p.approved[op] == pod.node }
+	return known && !slices.ContainsFunc(pod.declared, stays) && !pod.app.awaitsPods() && isSafeToEvict(pod.Pod) && unhonored(pod.Pod) == ""
 }

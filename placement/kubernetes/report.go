@@ -13,8 +13,11 @@ import (
 )
 
 func (s *scheduler) announce(ctx context.Context, p *pod) error {
+	if p.displaced != "" {
+		_ = s.record(ctx, p, v1.EventTypeWarning, "Displaced", p.displaced) // A failure is logged.
+	}
 	if p.message != "" {
-		_ = s.record(ctx, p, v1.EventTypeWarning, "SLAMissed", p.message) // A failure is logged.
+		_ = s.record(ctx, p, v1.EventTypeWarning, "SLAMissed", p.message)
 	}
 	return s.record(ctx, p, v1.EventTypeNormal, "Scheduled", "bound to "+p.node)
 }
@@ -63,7 +66,7 @@ func (s *scheduler) record(ctx context.Context, p *pod, eventType, reason, messa
 	if eventType == v1.EventTypeWarning {
 		level = slog.LevelWarn
 	}
-	s.log.Log(ctx, level, message, "pod", p.Namespace+"/"+p.Name)
+	s.options.Logger.Log(ctx, level, message, "pod", p.Namespace+"/"+p.Name)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	_, err := s.client.CoreV1().Events(p.Namespace).Create(ctx, &v1.Event{
@@ -82,6 +85,6 @@ func (s *scheduler) record(ctx context.Context, p *pod, eventType, reason, messa
 // fail logs an error, unless the scheduler is stopping.
 func (s *scheduler) fail(ctx context.Context, doing string, err error) {
 	if ctx.Err() != context.Canceled {
-		s.log.Error(doing+" failed", "error", err)
+		s.options.Logger.Error(doing+" failed", "error", err)
 	}
 }

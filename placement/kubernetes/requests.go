@@ -17,13 +17,13 @@ type requestScale struct {
 
 // newRequestScale picks units that divide every request, so that exact fits stay
 // exact. Where those would be too small for some node, requests are rounded up.
-func newRequestScale(subjects []*subject, c *cluster) requestScale {
+func newRequestScale(placing []*replica, c *cluster) requestScale {
 	s := requestScale{make(amounts), make(map[hostPort]bool)}
-	for _, subject := range subjects {
-		for name, amount := range requestsOf(subject.pod.Pod) {
+	for _, r := range placing {
+		for name, amount := range requestsOf(r.pod.Pod) {
 			s.units[name] = gcd(s.units[name], amount)
 		}
-		for _, port := range hostPortsOf(subject.pod.Pod) {
+		for _, port := range hostPortsOf(r.pod.Pod) {
 			s.ports[port] = true
 		}
 	}

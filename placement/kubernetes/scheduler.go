@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -17,11 +15,11 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/edgesched/edgesched/placement"
-	"github.com/edgesched/edgesched/placement/scenario"
 )
 
 const (
 	requestTimeout = 30 * time.Second
+	reloadInterval = time.Second / 2
 	inParallel     = 16               // requests
 	tickInterval   = 10 * time.Second // between tries to rebalance, and before a failed request is made again
 	firstTick      = 2 * quietTime    // just after the first plan
@@ -32,45 +30,31 @@ const (
 type scheduler struct {
 	client  clientset.Interface
 	placer  placement.Placer
-	model   *placement.Options
-	log     *slog.Logger
-	catalog atomic.Pointer[catalog] // of the scenario in force
+	options Options
+	config  *config // that is in force
 	watcher *watcher
 	evictor evictor
 	remind  bool // that pods which wait get their Event again
 }
 
-func newScheduler(client clientset.Interface, placer placement.Placer, o Options) *scheduler {
-	return &scheduler{client: client, placer: placer, model: o.Model, log: o.Logger, evictor: evictor{limit: o.MaxEvictions}}
-}
-
-// adopt puts a scenario in force, if it is valid.
-func (s *scheduler) adopt(world *scenario.Scenario) error {
-	c, err := newCatalog(world, s.placer, s.model)
-	if err == nil {
-		s.catalog.Store(c)
+// reload puts a changed scenario and placement in force, if they are valid.
+func (s *scheduler) reload() {
+	o := s.options
+	world, approved, err := o.Reload()
+	if world == nil && err == nil {
+		return
 	}
-	return err
-}
-
-// follow adopts each update until ctx ends, also while another scheduler leads.
-func (s *scheduler) follow(ctx context.Context, updates <-chan *scenario.Scenario) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case world, open := <-updates:
-			if !open {
-				return
-			}
-			if err := s.adopt(world); err != nil {
-				s.log.Error("the changed scenario is not valid, so the old one stays in force", "error", err)
-				continue
-			}
-			s.log.Info("the changed scenario is in force")
-			signal(s.watcher.changed)
-		}
+	var c *config
+	if o.Placement = approved; err == nil {
+		c, err = newConfig(world, s.placer, o)
 	}
+	if err != nil {
+		o.Logger.Error("the changed scenario or placement is not valid, so the old ones stay in force", "error", err)
+		return
+	}
+	s.config = c
+	s.reportHosts()
+	signal(s.watcher.changed)
 }
 
 func (s *scheduler) run(ctx context.Context) error {
@@ -79,19 +63,17 @@ func (s *scheduler) run(ctx context.Context) error {
 	if !s.watcher.start(ctx, &watches) {
 		return nil
 	}
-	var reported *catalog
-	tick, remind := time.After(firstTick), time.Tick(reminder)
+	s.reportHosts()
+	tick, remind, poll := time.After(firstTick), time.Tick(reminder), time.Tick(reloadInterval)
 	for failed := false; ; {
-		if c := s.catalog.Load(); c != reported {
-			s.reportHosts(c)
-			reported = c
-		}
+		s.reload()
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-s.watcher.changed:
 			s.watcher.settle(ctx)
 			failed, s.evictor.due = !s.schedule(ctx), true
+		case <-poll:
 		case <-remind:
 			s.remind = true
 			signal(s.watcher.changed)
@@ -107,23 +89,23 @@ func (s *scheduler) run(ctx context.Context) error {
 	}
 }
 
-func (s *scheduler) reportHosts(c *catalog) {
+func (s *scheduler) reportHosts() {
 	var absent []string
-	hosts, nodes := c.declared.Topology().Spec().Hosts, newCluster(s.watcher.snapshot()).nodes
+	hosts, nodes := s.config.declared.Topology().Spec().Hosts, newCluster(s.watcher.snapshot()).nodes
 	for _, host := range hosts {
 		if nodes[host.Name] == nil {
 			absent = append(absent, host.Name)
 		}
 	}
-	s.log.Info("scheduling", "applications", len(c.apps), "hosts", len(hosts))
+	s.options.Logger.Info("scheduling", "applications", len(s.config.apps), "hosts", len(hosts))
 	if absent != nil {
-		s.log.Warn("some of the scenario's hosts are not Nodes", "count", len(absent), "first", absent[0])
+		s.options.Logger.Warn("some of the scenario's hosts are not Nodes", "count", len(absent), "first", absent[0])
 	}
 }
 
 // schedule plans, binds and reports, and returns whether every request succeeded.
 func (s *scheduler) schedule(ctx context.Context) (ok bool) {
-	p := s.catalog.Load().newPlanner(s.watcher.snapshot())
+	p := s.config.newPlanner(s.watcher.snapshot())
 	if err := p.placePending(ctx); err != nil {
 		s.fail(ctx, "planning", err)
 		return false
@@ -154,8 +136,8 @@ func (s *scheduler) schedule(ctx context.Context) (ok bool) {
 	return err == nil && len(bound) == len(placed)
 }
 
-// stillValid drops the applications whose plan the cluster has outrun while it was
-// being made. The change that did so sets off the next plan.
+// stillValid drops the applications whose plan no longer fits, since the cluster changed
+// while it was being made. That change sets off the next plan.
 func stillValid(placed []*pod, v view) []*pod {
 	now, pending := newCluster(v), make(map[types.UID]*v1.Pod)
 	for _, p := range v.pods {
@@ -163,15 +145,15 @@ func stillValid(placed []*pod, v view) []*pod {
 			pending[p.UID] = p
 		}
 	}
-	outrun := make(map[*application]bool)
+	stale := make(map[*application]bool)
 	for _, p := range placed {
 		if current := pending[p.UID]; current != nil && now.objections(current)(p.node) == "" {
 			now.add(current, p.node)
 		} else {
-			outrun[p.app] = true
+			stale[p.app] = true
 		}
 	}
-	return slices.DeleteFunc(placed, func(p *pod) bool { return outrun[p.app] })
+	return slices.DeleteFunc(placed, func(p *pod) bool { return stale[p.app] })
 }
 
 func (s *scheduler) bind(ctx context.Context, p *pod) error {

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-func TestAPlanThatTheClusterHasOutrunIsNotBound(t *testing.T) {
+func TestAStalePlanIsNotBound(t *testing.T) {
 	for name, c := range map[string]struct {
 		meanwhile func(w *world)
 		want      []string
@@ -34,11 +34,11 @@ func TestAPlanThatTheClusterHasOutrunIsNotBound(t *testing.T) {
 			for _, name := range []string{"cam-detect", "cam-store", "log-sum"} {
 				w.add(name, "", "cpu", "1")
 			}
-			catalog, err := newCatalog(w.Scenario, w.placer, nil)
+			config, err := newConfig(w.Scenario, w.placer, Options{})
 			if err != nil {
 				t.Fatal(err)
 			}
-			p := catalog.newPlanner(w.view)
+			p := config.newPlanner(w.view)
 			if err := p.placePending(t.Context()); err != nil {
 				t.Fatal(err)
 			}

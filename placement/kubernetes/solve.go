@@ -12,33 +12,25 @@ import (
 	"github.com/edgesched/edgesched/placement"
 )
 
-// screen returns why each subject that fits nowhere, even before the others are placed,
-// does not. That spares the placer the common failures.
-func (m *model) screen() map[*subject]error {
-	hopeless := make(map[*subject]error)
-	for _, s := range m.subjects {
-		if !m.fitsSomewhere(s) {
-			hopeless[s] = m.explain(m.state.NoFit(s.id))
-		}
+// fitsNowhere says why a replica has no host even before the others are placed, or is nil.
+func (m *model) fitsNowhere(r *replica) error {
+	for range m.state.Candidates(r.id) {
+		return nil
 	}
-	return hopeless
+	return m.explain(m.state.NoFit(r.id))
 }
 
-func (m *model) fitsSomewhere(s *subject) bool {
-	for range m.state.Candidates(s.id) {
-		return true
-	}
-	return false
-}
-
-// solve completes the state. The scenario's pins come first, as placers expect.
+// solve completes the state. Pods go to their pins, or to their approved nodes if they fit there, and the placer places the rest.
 func (m *model) solve(ctx context.Context, placer placement.Placer) error {
-	for _, s := range m.subjects {
-		if host, pinned := m.state.Problem().Topology().FindHost(s.pin); pinned {
-			if !m.state.Fits(s.id, host) {
-				return m.explain(m.state.NoFit(s.id))
-			}
-			m.state.Assign(s.id, host)
+	for _, r := range m.placing {
+		node := r.pin
+		if node == "" && !r.pod.anywhere {
+			node = r.pod.approved
+		}
+		if host, known := m.state.Problem().Topology().FindHost(node); known && m.state.Fits(r.id, host) {
+			m.state.Assign(r.id, host)
+		} else if r.pin != "" {
+			return m.explain(m.state.NoFit(r.id))
 		}
 	}
 	if err := placer.Place(ctx, m.state); err != nil {
@@ -57,17 +49,16 @@ func (m *model) solve(ctx context.Context, placer placement.Placer) error {
 	return nil
 }
 
-// find returns the subject that the problem calls so, or nil.
-func (m *model) find(application, operator string) *subject {
-	id, ok := m.state.Problem().FindOperator(application, operator)
-	if i := slices.IndexFunc(m.subjects, func(s *subject) bool { return s.id == id }); ok && i >= 0 {
-		return m.subjects[i]
+// find returns the replica of that name if it is being placed, or else nil.
+func (m *model) find(application, operator string) *replica {
+	if id, known := m.state.Problem().FindOperator(application, operator); known && slices.Contains(m.placing, m.byID[id]) {
+		return m.byID[id]
 	}
 	return nil
 }
 
-// blame returns the subject that an error found no host for, or nil.
-func (m *model) blame(err error) *subject {
+// blame returns the replica that an error found no host for, or nil.
+func (m *model) blame(err error) *replica {
 	var noFit *placement.FitError
 	if !errors.As(err, &noFit) {
 		return nil
@@ -75,19 +66,15 @@ func (m *model) blame(err error) *subject {
 	return m.find(noFit.Application, noFit.Operator)
 }
 
-// explain adds to a FitError why the cluster rules hosts out.
+// explain adds to a FitError why the cluster rules hosts out, the commonest cause first.
 func (m *model) explain(err error) error {
-	s := m.blame(err)
-	if s == nil || len(s.objections) == 0 {
+	r := m.blame(err)
+	if r == nil || len(r.objections) == 0 {
 		return err
 	}
-	var causes []string
-	for _, cause := range sortedByCount(s.objections) {
-		causes = append(causes, fmt.Sprint(s.objections[cause], " ", cause))
+	causes := slices.SortedFunc(maps.Keys(r.objections), func(a, b string) int { return cmp.Or(r.objections[b]-r.objections[a], cmp.Compare(a, b)) })
+	for i, cause := range causes {
+		causes[i] = fmt.Sprint(r.objections[cause], " ", cause)
 	}
-	return fmt.Errorf("%w; for pod %s, the cluster rules out %s", err, s.pod.Name, strings.Join(causes, ", "))
-}
-
-func sortedByCount(tally map[string]int) []string {
-	return slices.SortedFunc(maps.Keys(tally), func(a, b string) int { return cmp.Or(tally[b]-tally[a], cmp.Compare(a, b)) })
+	return fmt.Errorf("%w; for pod %s, the cluster rules out %s", err, r.pod.Name, strings.Join(causes, ", "))
 }

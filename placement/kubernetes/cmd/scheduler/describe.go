@@ -31,8 +31,7 @@ const (
 )
 
 const describeHeader = `# A scenario made from the cluster's Nodes. Check each value that is marked as a guess, and add your applications.
-version: 2
-model: queueing
+version: 4
 `
 
 const describeFooter = `# applications:
@@ -101,13 +100,18 @@ func describeHost(w io.Writer, n *v1.Node, zone string) {
 	fmt.Fprintf(w, "    cpu: %dMIPS # a guess: %d for each allocatable core\n", millicores*mipsPerCore/1000, mipsPerCore)
 	fmt.Fprintf(w, "    memory: %dKiB\n", has.Memory().Value()/1024)
 	fmt.Fprintf(w, "    power: {idle: %dW, max: %dW} # a guess\n", cores*idleWattsPerCore, cores*maxWattsPerCore)
-	devices := make(map[string]string)
+	devices, cards := make(map[string]string), make(map[string]string)
 	for name, count := range has {
 		// Device plugins have a slash in their names. Those that count bytes pass a scenario's limit.
-		if strings.Contains(string(name), "/") && count.Value() <= 1e9 {
-			devices[string(name)] = fmt.Sprint(count.Value())
+		switch n := count.Value(); {
+		case n == 0 || n > 1e9 || !strings.Contains(string(name), "/"):
+		case strings.HasSuffix(string(name), "/gpu"):
+			cards[string(name)] = fmt.Sprintf("count: %d, memory: %dGB, power: {idle: %dW, max: %dW}", n, 16*n, 10*n, 70*n)
+		default:
+			devices[string(name)] = fmt.Sprint(n)
 		}
 	}
+	describeMap(w, "accelerators", "      - {kind: %q, %s} # a guess: that each is a whole card, like a T4\n", cards)
 	describeMap(w, "resources", "      %q: %s\n", devices)
 	describeMap(w, "labels", "      %q: %q\n", n.Labels)
 }

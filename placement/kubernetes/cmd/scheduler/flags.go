@@ -12,8 +12,8 @@ import (
 	"github.com/edgesched/edgesched/placement/placers"
 )
 
-const usage = `Usage: scheduler -scenario FILE [-kubeconfig FILE] [flags]
-       scheduler -scenario FILE -manifests [-image NAME]
+const usage = `Usage: scheduler -scenario FILE [-placement FILE] [-kubeconfig FILE] [flags]
+       scheduler -scenario FILE [-placement FILE] -manifests [-image NAME]
        scheduler -describe [-kubeconfig FILE]
 
 Binds the pods whose schedulerName is edgesched to the Nodes that are the scenario's hosts.
@@ -21,11 +21,11 @@ Binds the pods whose schedulerName is edgesched to the Nodes that are the scenar
 `
 
 type settings struct {
-	scenario, kubeconfig, health, image string
-	dryRun, manifests, describe         bool
-	placer                              placement.Placer
-	margin                              *placement.Margin // in place of the scenario's
-	options                             kubernetes.Options
+	scenario, placement, kubeconfig, health, image string
+	dryRun, manifests, describe                    bool
+	placer                                         placement.Placer
+	margin                                         *placement.Margin // in place of the scenario's
+	options                                        kubernetes.Options
 }
 
 func parse(args []string, help io.Writer) (s settings, err error) {
@@ -33,8 +33,9 @@ func parse(args []string, help io.Writer) (s settings, err error) {
 	s.options.Model = new(placement.Options)
 	flags := flag.NewFlagSet("scheduler", flag.ContinueOnError)
 	flags.StringVar(&s.scenario, "scenario", "", "the `FILE` with the network and the applications; it is read again when it changes")
+	flags.StringVar(&s.placement, "placement", "", "put pods where this `FILE` from plan -o has them, with its replicas and batches; it too is read again")
 	flags.StringVar(&s.kubeconfig, "kubeconfig", "", "the `FILE` that says how to reach the cluster; not needed inside it")
-	flags.Func("placer", "the placer's `NAME`: "+names+" (default verified under the queueing model, otherwise search)", func(name string) error {
+	flags.Func("placer", "the placer's `NAME`: "+names+" (default verified, or search under the paper's model)", func(name string) error {
 		found, err := placers.Find(name)
 		if err == nil {
 			s.placer = found.Limited(0) // Without its time limit, exact could hold up every pod for good.
@@ -65,8 +66,8 @@ func parse(args []string, help io.Writer) (s settings, err error) {
 	case err != nil:
 	case flags.NArg() > 0:
 		err = fmt.Errorf("%q is not a flag", flags.Arg(0))
-	case s.describe && (s.scenario != "" || s.manifests || s.dryRun):
-		err = errors.New("-describe prints a new scenario, so it does not go with -scenario, -manifests or -dry-run")
+	case s.describe && (s.scenario != "" || s.placement != "" || s.manifests || s.dryRun):
+		err = errors.New("-describe prints a new scenario, so it does not go with -scenario, -placement, -manifests or -dry-run")
 	case s.scenario == "" && !s.describe:
 		err = errors.New("-scenario is required")
 	case s.options.MaxEvictions < 1:

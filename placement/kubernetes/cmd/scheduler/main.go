@@ -24,7 +24,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/edgesched/edgesched/placement/kubernetes"
-	"github.com/edgesched/edgesched/placement/scenario"
 )
 
 func main() {
@@ -58,13 +57,14 @@ func (s settings) work(ctx context.Context, stdout io.Writer) error {
 		}
 		return describe(ctx, stdout, client)
 	}
-	version := versionOf(s.scenario) // before the reading, so that no change is missed
-	world, err := s.readScenario()
+	reload := s.reloader() // before the reading, so that no change is missed
+	world, approved, err := s.read()
 	if err != nil {
 		return err
 	}
+	s.options.Placement, s.options.Reload = approved, reload
 	if s.manifests {
-		return kubernetes.WriteManifests(stdout, world, s.image)
+		return kubernetes.WriteManifests(stdout, world, s.image, approved...)
 	}
 	client, err := connect(s.kubeconfig)
 	if err != nil {
@@ -86,27 +86,7 @@ func (s settings) work(ctx context.Context, stdout io.Writer) error {
 		go func() { _ = server.Serve(listener) }()
 		defer func() { _ = server.Close() }()
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	updates := make(chan *scenario.Scenario)
-	go s.reload(ctx, version, updates)
-	options := s.options
-	options.Updates = updates
-	return kubernetes.Run(ctx, client, world, s.placer, &options)
-}
-
-func (s settings) readScenario() (*scenario.Scenario, error) {
-	world, err := scenario.ReadFile(s.scenario)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.scenario, err)
-	}
-	for _, note := range world.Notes {
-		slog.Warn(note, "scenario", s.scenario)
-	}
-	if s.margin != nil {
-		world.Margin = *s.margin
-	}
-	return world, nil
+	return kubernetes.Run(ctx, client, world, s.placer, &s.options)
 }
 
 // connect never falls back from one way to another, which could schedule the wrong cluster.
