@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/edgesched/edgesched/placement/internal/hardware"
 	"github.com/edgesched/edgesched/placement/internal/nano"
@@ -47,12 +48,14 @@ type queue struct {
 	crowded     bool
 }
 
+const laneArrow = " → "
+
 func (s *State) name(q queue) Queue {
 	named := Queue{Kind: q.kind, Utilization: q.utilization.Float(), Crowded: q.crowded}
 	switch q.kind {
 	case LaneQueue:
 		lane := s.p.top.Lane(topology.LaneID(q.id))
-		named.Name = lane.From + " → " + lane.To
+		named.Name = lane.From + laneArrow + lane.To
 	case OperatorQueue:
 		named.Name = s.p.path(OperatorID(q.id))
 	case HostQueue:
@@ -80,11 +83,15 @@ func (s *State) LaneUtilization(lane topology.LaneID) float64 { return s.traffic
 func (s *State) Queues(app ApplicationID) iter.Seq[Queue] {
 	return func(yield func(Queue) bool) {
 		seen := map[queue]bool{}
-		for q := range s.atMargin.queues(app) {
-			if !seen[q] && !yield(s.name(q)) {
+		for op := range s.p.Operators(app) {
+			more := s.atMargin.queuesAt(op, func(q queue) bool {
+				first := !seen[q]
+				seen[q] = true
+				return !first || yield(s.name(q))
+			})
+			if !more {
 				return
 			}
-			seen[q] = true
 		}
 	}
 }
@@ -94,16 +101,6 @@ func (s *State) Queues(app ApplicationID) iter.Seq[Queue] {
 func (s *State) QueuesAt(op OperatorID) iter.Seq[Queue] {
 	return func(yield func(Queue) bool) {
 		s.atMargin.queuesAt(op, func(q queue) bool { return yield(s.name(q)) })
-	}
-}
-
-func (s *State) queues(app ApplicationID) iter.Seq[queue] {
-	return func(yield func(queue) bool) {
-		for op := range s.p.Operators(app) {
-			if !s.queuesAt(op, yield) {
-				return
-			}
-		}
 	}
 }
 
@@ -134,7 +131,7 @@ func (s *State) operatorQueue(id OperatorID) queue {
 		id = OperatorID(s.p.graph.SharersOf(op)[0])
 	}
 	q := queue{kind: OperatorQueue, id: int(id), utilization: op.Utilization(host)}
-	if s.p.net.Queueing && op.Batch.Count <= 1 && !s.loads.Overloads(op, host) {
+	if _, p := op.On(host); s.p.net.Queueing && s.loads.On(p).Tenants > p.Cores && op.Batch.Count <= 1 && !s.loads.Overloads(op, host) {
 		if busy := s.estimator.Busy(int(id)); busy >= 1 {
 			q.utilization, q.crowded = nano.Utilization(busy), true
 		}
@@ -146,12 +143,30 @@ func (s *State) processorQueue(p *hardware.Processor) queue {
 	return queue{kind: HostQueue, id: p.ID, utilization: s.loads.Offered(p), processor: p}
 }
 
-func (s *State) bottleneck(app ApplicationID) Queue {
-	var busiest queue
-	for q := range s.atMargin.queues(app) {
-		if busiest.kind == "" || q.utilization > busiest.utilization {
+// bottleneck returns the busiest queue of an application that is placed.
+func (s *State) bottleneck(id ApplicationID) Queue {
+	s = s.atMargin
+	app, lanes, busiest := &s.p.graph.Apps[id], s.traffic.Use(), queue{utilization: -1}
+	for i, route := range s.traffic.Routes[app.FirstStream:][:len(app.Streams)] {
+		for lane := range route.Lanes() {
+			if lanes[lane] > busiest.utilization {
+				busiest = queue{kind: LaneQueue, id: int(lane), utilization: lanes[lane]}
+			}
+		}
+		if to := app.Streams[i].To; to < 0 || app.Operators[to].EndInput != i+1 {
+			continue
+		}
+		op := OperatorID(app.First + app.Streams[i].To)
+		_, processor := s.p.graph.Operators[op].On(&s.p.net.Hosts[s.loads.HostOf[op]])
+		if q := s.operatorQueue(op); q.utilization > busiest.utilization {
 			busiest = q
 		}
+		if s.loads.Offered(processor) > busiest.utilization {
+			busiest = s.processorQueue(processor)
+		}
+	}
+	if busiest.kind == "" {
+		return Queue{}
 	}
 	return s.name(busiest)
 }
@@ -172,11 +187,19 @@ func (s *State) Overloaded() (overloaded []Queue) {
 		}
 	}
 	overloaded = slices.Grow(overloaded, n) // The paper's scenarios overload most lanes in use.
+	var names strings.Builder               // All share one allocation.
+	names.Grow(24 * n)
 	for id, utilization := range lanes {
-		check(queue{kind: LaneQueue, id: id, utilization: utilization})
+		if utilization >= nano.One {
+			lane, start := s.p.top.Lane(topology.LaneID(id)), names.Len()
+			names.WriteString(lane.From)
+			names.WriteString(laneArrow)
+			names.WriteString(lane.To)
+			overloaded = append(overloaded, Queue{Kind: LaneQueue, Name: names.String()[start:], Utilization: utilization.Float()})
+		}
 	}
 	for id, host := range s.loads.HostOf {
-		if host == nowhere {
+		if host == nowhere || !s.p.net.Queueing && s.p.graph.Operators[id].Utilization(&s.p.net.Hosts[host]) < nano.One {
 			continue
 		}
 		if q := s.operatorQueue(OperatorID(id)); q.id == id {

@@ -73,9 +73,12 @@ func (c *command) prepareOutputs(first *scenario.Scenario) error {
 			return err
 		}
 	}
-	err := cli.CheckOutputs(append(scenariofile.Logs(first), c.scenarioFile, c.networkFile), c.csvFile, c.saveFile)
-	if err != nil || c.saveFile == "" {
+	logs := scenariofile.Logs(first)
+	if err := cli.CheckOutputs(append(logs, c.scenarioFile, c.networkFile), c.csvFile, c.saveFile); err != nil {
 		return err
+	}
+	if c.saveFile == "" {
+		return nil
 	}
 	return scenario.WriteFile(c.saveFile, first)
 }
