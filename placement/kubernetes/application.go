@@ -35,13 +35,11 @@ type pod struct {
 	*v1.Pod
 	*workload
 	node     string // where it runs or is to go
-	approved string // where the placement has its replica, if anywhere
+	approved string // where the placement or a pin has its replica, if anywhere
 	message  string
 	// displaced says why it does not go to its approved node.
 	displaced string
 	refused   bool
-	// anywhere lets the placer choose its node, since its gang does not fit with the approved ones.
-	anywhere bool
 	// declaredShare asks only for the room of one declared replica, though there are fewer pods to share the load.
 	declaredShare bool
 	// followers were split off from its gang, and are refused with it.
@@ -97,6 +95,17 @@ func (a *application) has(test func(*pod) bool) bool {
 // awaitsPods reports whether some of the application's pods are yet to come.
 func (a *application) awaitsPods() bool {
 	return slices.ContainsFunc(a.workloads, func(w *workload) bool { return slices.Contains(w.replicas(nil), nil) })
+}
+
+// placeholder returns the best guess at a pod that is yet to come: one like the newest, but for its
+// volumes. Without any, it requests nothing of a Node, and takes only its operator's room in the scenario.
+func (w *workload) placeholder() *pod {
+	var like v1.Pod
+	if len(w.pods) > 0 {
+		like = *w.pods[len(w.pods)-1].Pod
+		like.Spec.Volumes = nil
+	}
+	return &pod{Pod: &like, workload: w}
 }
 
 // isScaledDown reports whether an operator has fewer pods than declared, and no more will come.

@@ -7,48 +7,24 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/component-helpers/resource"
+	"k8s.io/apimachinery/pkg/types"
 	corev1 "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 )
 
-// Amounts of CPU are in thousandths of a core, and others in their own units.
-type amounts map[v1.ResourceName]int64
-
-func amountsOf(list v1.ResourceList) amounts {
-	result := make(amounts, len(list))
-	for name, quantity := range list {
-		switch {
-		case quantity.IsZero():
-		case name == v1.ResourceCPU:
-			result[name] = quantity.MilliValue()
-		default:
-			result[name] = quantity.Value()
-		}
-	}
-	return result
-}
-
-// requestsOf counts a pod or container that is being resized in place at the larger of its two sizes.
-func requestsOf(p *v1.Pod) amounts {
-	resizing := resource.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
-	requests := amountsOf(resource.PodRequests(p, resizing))
-	requests[v1.ResourcePods] = 1
-	return requests
-}
-
 // A cluster says, by Kubernetes' rules, which pod may go to which node.
 type cluster struct {
 	nodes      map[string]*node
 	exclusions []exclusion
-	storage
+	claims     []*v1.PersistentVolumeClaim
+	volumes    []*v1.PersistentVolume
+	claimUsers map[types.NamespacedName]*v1.Pod // a pod that uses each
 }
 
 type node struct {
 	*v1.Node
-	free  amounts    // negative if it is overcommitted
-	ports []hostPort // those that are taken
+	free amounts // negative if it is overcommitted
 }
 
 // An exclusion is a running pod's required anti-affinity, which binds newcomers too.
@@ -59,7 +35,7 @@ type exclusion struct {
 }
 
 func newCluster(v view) *cluster {
-	c := &cluster{nodes: make(map[string]*node, len(v.nodes)), storage: newStorage(v)}
+	c := &cluster{nodes: make(map[string]*node, len(v.nodes)), claims: v.claims, volumes: v.volumes, claimUsers: make(map[types.NamespacedName]*v1.Pod)}
 	for _, n := range v.nodes {
 		c.nodes[n.Name] = &node{Node: n, free: amountsOf(n.Status.Allocatable)}
 	}
@@ -79,7 +55,6 @@ func (c *cluster) add(p *v1.Pod, nodeName string) {
 		return
 	}
 	c.use(p)
-	n.ports = append(n.ports, hostPortsOf(p)...)
 	for name, amount := range requestsOf(p) {
 		n.free[name] -= amount
 	}
@@ -102,7 +77,7 @@ func (c *cluster) add(p *v1.Pod, nodeName string) {
 // objections returns a function that says why a node will not take the pod, or "" if it will.
 func (c *cluster) objections(p *v1.Pod) func(nodeName string) string {
 	affinity, requests := nodeaffinity.GetRequiredNodeAffinity(p), requestsOf(p)
-	resources, ports := slices.Sorted(maps.Keys(requests)), hostPortsOf(p)
+	resources := slices.Sorted(maps.Keys(requests))
 	volumes, noVolumes := c.volumesOf(p)
 	exclusions := slices.DeleteFunc(slices.Clone(c.exclusions), func(e exclusion) bool {
 		return !e.pods.Matches(labels.Set(p.Labels)) || e.namespaces != nil && !slices.Contains(e.namespaces, p.Namespace)
@@ -129,14 +104,9 @@ func (c *cluster) objections(p *v1.Pod) func(nodeName string) string {
 				return "barred by another pod's anti-affinity"
 			}
 		}
-		for _, port := range ports {
-			if !port.isFreeOn(n) {
-				return "with " + port.String() + " taken"
-			}
-		}
 		for _, name := range resources {
-			if requests[name] > n.free[name] {
-				return "short of " + requestPrefix + string(name)
+			if requests[name] > n.room(name) {
+				return "short of " + name
 			}
 		}
 		return ""

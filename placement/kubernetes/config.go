@@ -59,11 +59,9 @@ func (c *config) approve(assignments []placement.Assignment) error {
 	carried := c.declared.Carry(assignments) // It also has the hosts of all that share an operator.
 	c.declared, c.approved = carried.Problem(), make(map[placement.OperatorID]string)
 	for _, a := range slices.Concat(carried.Assignments(), assignments) {
-		op, known := c.declared.FindOperator(a.Application, a.Operator)
-		if !known {
-			return fmt.Errorf("%s/%s is not among its operators and replicas", a.Application, a.Operator)
+		if op, known := c.declared.FindOperator(a.Application, a.Operator); known {
+			c.approved[op] = a.Host
 		}
-		c.approved[op] = a.Host
 	}
 	_, err := c.declared.State(slices.DeleteFunc(slices.Clone(assignments), func(a placement.Assignment) bool {
 		_, known := c.declared.Topology().FindHost(a.Host)

@@ -4,10 +4,6 @@ import (
 	"math"
 	"strings"
 
-	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/topology"
 )
@@ -16,7 +12,7 @@ import (
 const defaultGPU = "nvidia.com/gpu"
 
 // isDevice reports whether a name is that of an extended resource, such as a device plugin offers.
-func isDevice[Name ~string](name Name) bool { return strings.Contains(string(name), "/") }
+func isDevice(name string) bool { return strings.Contains(name, "/") }
 
 // A demand is what the scenario says that a replica takes, in Kubernetes' terms.
 type demand struct {
@@ -52,7 +48,7 @@ func (c *config) demandOf(op *placement.Operator, id placement.OperatorID) deman
 	host, cores := c.likelyHost(id)
 	d := demand{Millicores: int64(round(1000 * cores)), Devices: make(map[string]int), Others: make(map[string]int)}
 	switch kind := c.declared.Service(id, host).Accelerator; {
-	case kind == "":
+	case kind == "": // On an accelerator, it takes its memory there.
 		d.Kilobytes = int64(round(float64(c.declared.Raised().Operator(id).Memory) / 1000))
 	case isDevice(kind):
 		d.Devices[kind] = 1
@@ -70,26 +66,4 @@ func (c *config) demandOf(op *placement.Operator, id placement.OperatorID) deman
 		}
 	}
 	return d
-}
-
-// placeholder returns the best guess at a pod that is yet to come: one like the workload's
-// newest, but for its volumes, or else one like those of [WriteManifests].
-func (c *config) placeholder(w *workload, index int) *pod {
-	if len(w.pods) > 0 {
-		like := *w.pods[len(w.pods)-1].Pod
-		like.Spec.Volumes = nil
-		return &pod{Pod: &like, workload: w}
-	}
-	d := c.demandOf(w.spec, w.declared[index])
-	requests := v1.ResourceList{
-		v1.ResourceCPU:    *resource.NewMilliQuantity(d.Millicores, resource.DecimalSI),
-		v1.ResourceMemory: *resource.NewScaledQuantity(d.Kilobytes, resource.Kilo),
-	}
-	for name, count := range d.Devices {
-		requests[v1.ResourceName(name)] = *resource.NewQuantity(int64(count), resource.DecimalSI)
-	}
-	return &pod{workload: w, Pod: &v1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, Labels: labelsOf(w.app.Name, w.spec)},
-		Spec:       v1.PodSpec{Containers: []v1.Container{{Resources: v1.ResourceRequirements{Requests: requests}}}},
-	}}
 }

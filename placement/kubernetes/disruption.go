@@ -27,7 +27,7 @@ func isSafeToEvict(p *v1.Pod) bool {
 	return !finite && !holdsData && corev1.PodPriority(p) < systemCritical
 }
 
-// overBudget returns the pods that the first disruption budget to object would protect if all were evicted in
+// overBudget returns the pods that a disruption budget would protect if all were evicted in
 // turn, each with the reason as its message. A dry run cannot tell, since it spends no budget.
 func (v view) overBudget(pods []*pod) (protected []*pod) {
 	for _, budget := range v.budgets {
@@ -45,9 +45,6 @@ func (v view) overBudget(pods []*pod) (protected []*pod) {
 		for _, p := range covered[min(allowed, len(covered)):] {
 			p.message = fmt.Sprintf("the disruption budget %s allows %d of the %d evictions that would mend an SLA", budget.Name, allowed, len(covered))
 			protected = append(protected, p)
-		}
-		if protected != nil {
-			break // The caller leaves these where they are, and asks again.
 		}
 	}
 	return protected

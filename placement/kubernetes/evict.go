@@ -26,13 +26,6 @@ type evictor struct {
 // Recent pods each have the time at which they are forgotten.
 type recent map[types.UID]time.Time
 
-func (r *recent) add(p *pod, d time.Duration) {
-	if *r == nil {
-		*r = make(recent)
-	}
-	(*r)[p.UID] = time.Now().Add(d)
-}
-
 // expire reports whether it forgot any.
 func (r recent) expire() bool {
 	before := len(r)
@@ -74,7 +67,7 @@ func (s *scheduler) evict(ctx context.Context, pods []*pod, dryRun []string) (gr
 			return false
 		}
 		if dryRun == nil {
-			s.evictor.evicted.add(p, evictionWindow)
+			s.evictor.evicted[p.UID] = time.Now().Add(evictionWindow)
 			_ = s.record(ctx, p, v1.EventTypeNormal, "Rebalanced", p.message) // A failure is logged.
 		}
 	}
@@ -83,6 +76,6 @@ func (s *scheduler) evict(ctx context.Context, pods []*pod, dryRun []string) (gr
 
 // backOff leaves a pod alone for a while, and says why.
 func (s *scheduler) backOff(ctx context.Context, p *pod, reason string) {
-	s.evictor.refused.add(p, evictionBackoff)
+	s.evictor.refused[p.UID] = time.Now().Add(evictionBackoff)
 	_ = s.record(ctx, p, v1.EventTypeWarning, "FailedEviction", reason) // A failure is logged.
 }

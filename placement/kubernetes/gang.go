@@ -52,11 +52,8 @@ func gangsOf(pods []*pod) (gangs []gang) {
 }
 
 func (g gang) priority() int32 {
-	highest := corev1.PodPriority(g[0].Pod)
-	for _, pod := range g {
-		highest = max(highest, corev1.PodPriority(pod.Pod))
-	}
-	return highest
+	byPriority := func(a, b *pod) int { return cmp.Compare(corev1.PodPriority(a.Pod), corev1.PodPriority(b.Pod)) }
+	return corev1.PodPriority(slices.MaxFunc(g, byPriority).Pod)
 }
 
 // place places the gangs together. If that fails it places one half and then the
@@ -93,14 +90,8 @@ func (p *planner) place(ctx context.Context, gangs []gang) error {
 
 // askForLess returns what to try in place of a gang that does not fit. If there is nothing, it refuses the gang.
 func (g gang) askForLess(cause error, unfit map[*pod]error) []gang {
-	switch {
-	case len(unfit) == 0 && slices.ContainsFunc(g, func(p *pod) bool { return p.approved != "" && !p.anywhere }):
-		for _, pod := range g {
-			pod.anywhere = true
-		}
-		return []gang{g}
 	// With fewer pods than declared, it is better for them to run overloaded than not at all.
-	case !g[0].declaredShare && slices.ContainsFunc(g, (*pod).isScaledDown):
+	if !g[0].declaredShare && slices.ContainsFunc(g, (*pod).isScaledDown) {
 		for _, pod := range g {
 			pod.declaredShare = true
 		}
@@ -138,21 +129,24 @@ func (g gang) askForLess(cause error, unfit map[*pod]error) []gang {
 // fit gives all the pods a node, or none. If some fit nowhere, it says why for each.
 // It keeps room for the pods that are yet to come, unless that would keep out these.
 func (p *planner) fit(ctx context.Context, pods []*pod) (unfit map[*pod]error, err error) {
-	keepRoom, noRoom := true, make(map[*workload]bool)
+	awaited := make(map[*workload]bool)
+	for _, w := range p.workloads {
+		awaited[w] = true
+	}
 	for {
-		m, err := p.newModel(pods, func(w *workload) bool { return keepRoom && !noRoom[w] })
-		if err != nil && keepRoom { // Placeholders can be too many to keep apart.
-			keepRoom = false
+		m, err := p.newModel(pods, awaited)
+		if err != nil && awaited != nil { // Placeholders can be too many to keep apart.
+			awaited = nil
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		unfit, before := make(map[*pod]error), len(noRoom)
+		unfit, before := make(map[*pod]error), len(awaited)
 		for _, r := range m.placing {
 			// Looking at each on its own first spares the placer the common failures.
 			if why := m.fitsNowhere(r); why != nil && r.placeholder {
-				noRoom[r.workload] = true
+				delete(awaited, r.workload)
 			} else if why != nil {
 				unfit[r.pod] = why
 			}
@@ -160,21 +154,16 @@ func (p *planner) fit(ctx context.Context, pods []*pod) (unfit map[*pod]error, e
 		if len(unfit) > 0 {
 			return unfit, nil
 		}
-		if len(noRoom) > before {
+		if len(awaited) < before {
 			continue
 		}
-		err = m.solve(ctx, p.placer)
-		switch blamed := m.blame(err); {
-		case err == nil:
+		if err = m.solve(ctx, p.placer); err == nil {
 			p.accept(m)
-			return nil, nil
-		case ctx.Err() != nil || !slices.ContainsFunc(m.placing, func(r *replica) bool { return r.placeholder }):
-			return nil, err
-		case blamed != nil && blamed.placeholder:
-			noRoom[blamed.workload] = true
-		default:
-			keepRoom = false
 		}
+		if err == nil || ctx.Err() != nil || !slices.ContainsFunc(m.placing, func(r *replica) bool { return r.placeholder }) {
+			return nil, err
+		}
+		awaited = nil
 	}
 }
 

@@ -93,7 +93,7 @@ func Run(ctx context.Context, client clientset.Interface, s *scenario.Scenario, 
 	if err != nil {
 		return err
 	}
-	scheduler := &scheduler{client: client, placer: placer, options: o, config: c, watcher: watcher, evictor: evictor{limit: o.MaxEvictions}}
+	scheduler := &scheduler{client: client, placer: placer, options: o, config: c, watcher: watcher, evictor: evictor{limit: o.MaxEvictions, evicted: recent{}, refused: recent{}}}
 	if o.LeaseNamespace == "" {
 		return scheduler.run(ctx)
 	}

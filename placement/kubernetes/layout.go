@@ -29,7 +29,6 @@ type replica struct {
 	// A model fills in the rest.
 	rules       placement.ReplicaRules
 	placeholder bool           // its pod is a guess at one that is yet to come
-	pin         string         // the scenario's
 	objections  map[string]int // the cluster's, each with the number of hosts
 }
 

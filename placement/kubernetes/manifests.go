@@ -83,7 +83,7 @@ func WriteManifests(w io.Writer, s *scenario.Scenario, image string, approved ..
 	for _, app := range c.apps {
 		faults = append(faults, checkLabel("application", app.Name))
 		for _, op := range app.Operators {
-			d := deployment{Operator: &op, Image: image, Labels: labelsOf(app.Name, &op)}
+			d := deployment{Operator: &op, Image: image, Labels: map[string]string{ApplicationLabel: app.Name, OperatorLabel: op.Name}}
 			switch {
 			case op.Shared == "":
 				d.Name, faults = objectName(app.Name, op.Name, taken), append(faults, checkLabel(app.Name+": operator", op.Name))
@@ -91,7 +91,7 @@ func WriteManifests(w io.Writer, s *scenario.Scenario, image string, approved ..
 				continue
 			default:
 				d.Name, faults = objectName("shared", op.Shared, taken), append(faults, checkLabel("shared operator", op.Shared))
-				shared[op.Shared] = true
+				d.Labels, shared[op.Shared] = map[string]string{SharedLabel: op.Shared}, true
 			}
 			d.demand, err = c.commonDemand(app.Name, &op)
 			faults = append(faults, err, deploymentYAML.Execute(&out, d))
@@ -102,13 +102,6 @@ func WriteManifests(w io.Writer, s *scenario.Scenario, image string, approved ..
 	}
 	_, err = out.WriteTo(w)
 	return err
-}
-
-func labelsOf(application string, op *placement.Operator) map[string]string {
-	if op.Shared != "" {
-		return map[string]string{SharedLabel: op.Shared}
-	}
-	return map[string]string{ApplicationLabel: application, OperatorLabel: op.Name}
 }
 
 // commonDemand returns one demand for all of an operator's pods. It is that of the first replica,

@@ -33,14 +33,14 @@ func TestManifestsRefuseWhatCannotBeALabel(t *testing.T) {
 
 func TestManifestsRequestDevicesAndTheWorkOnThem(t *testing.T) {
 	w := newWorld(t)
-	devices := map[string]int{"example.com/gpu": 1, "licenses": 1}
-	w.Network.Hosts[1].Kind, w.Network.Hosts[1].Resources = "gpu", devices
-	w.detect().Resources, w.detect().WorkOn = devices, map[string]float64{"gpu": 25}
+	devices := map[string]int{"example.com/gpu": 1, "licenses": 1, "gpu": 2}
+	w.Network.Hosts[1].Kind, w.Network.Hosts[1].Resources = "fast", devices
+	w.detect().Resources, w.detect().WorkOn = devices, map[string]float64{"fast": 25}
 	var out strings.Builder
 	if err := WriteManifests(&out, w.Scenario, "a\nb: c"); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`limits: {"example.com/gpu":1}`, "cpu: 63m", `image: "a\nb: c"`} {
+	for _, want := range []string{`limits: {"example.com/gpu":1,"nvidia.com/gpu":2}`, `counts them: {"licenses":1}`, "cpu: 63m", `image: "a\nb: c"`} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q is not in\n%s", want, &out)
 		}

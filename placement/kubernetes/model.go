@@ -22,8 +22,8 @@ type model struct {
 type builder struct {
 	*planner
 	*model
-	requests requestScale
-	hosts    []topology.Host
+	units amounts
+	hosts []topology.Host
 	// unlimited hosts are over capacity even without the pods being placed. Their pods stay
 	// regardless, so the model gives them all the room that they ask, and sends no other there.
 	unlimited map[string]bool
@@ -32,7 +32,7 @@ type builder struct {
 
 // newModel models the placing of pods. Those that are running may also stay where they are.
 // It keeps room for the pods that are yet to come in each workload that is awaited.
-func (p *planner) newModel(pods []*pod, awaited func(*workload) bool) (*model, error) {
+func (p *planner) newModel(pods []*pod, awaited map[*workload]bool) (*model, error) {
 	placing := make(map[*pod]bool)
 	for _, pod := range pods {
 		placing[pod] = true
@@ -50,8 +50,8 @@ func (p *planner) newModel(pods []*pod, awaited func(*workload) bool) (*model, e
 		if r.index == 0 {
 			workloads = append(workloads, r.workload)
 		}
-		if r.placeholder = r.pod == nil && awaited(r.workload); r.placeholder {
-			r.pod = p.placeholder(r.workload, r.index)
+		if r.placeholder = r.pod == nil && awaited[r.workload]; r.placeholder {
+			r.pod = r.workload.placeholder()
 			placing[r.pod] = true
 		}
 		if placing[r.pod] {
@@ -60,7 +60,7 @@ func (p *planner) newModel(pods []*pod, awaited func(*workload) bool) (*model, e
 		}
 	}
 	b := builder{
-		planner: p, model: m, requests: newRequestScale(m.placing, p.cluster), hosts: p.declared.Topology().Spec().Hosts,
+		planner: p, model: m, units: p.cluster.unitsFor(m.placing), hosts: p.declared.Topology().Spec().Hosts,
 		unlimited: l.hostsOverCapacity(), held: make(map[string]map[string]int),
 	}
 	for _, w := range workloads {
@@ -123,17 +123,18 @@ func (b *builder) addHostFor(w *workload) (name string) {
 // placingRules adds the cluster's rules to the scenario's. A pin becomes the only host that is
 // allowed, since a pin that does not fit would spoil the problem for all.
 func (b *builder) placingRules(r *replica, rules placement.ReplicaRules) placement.ReplicaRules {
-	r.pin, r.objections, r.pod.approved = rules.Pin, make(map[string]int), ""
+	r.objections, r.pod.approved = make(map[string]int), rules.Pin
 	isDeclared := r.index < len(r.declared)
 	if isDeclared {
-		r.pod.approved = b.approved[r.declared[r.index]]
+		r.pod.approved = cmp.Or(b.approved[r.declared[r.index]], rules.Pin)
 	}
 	top, allow, objection := b.declared.Topology(), b.declared.Options().Allow, b.cluster.objections(r.pod.Pod)
-	hasDevice := slices.ContainsFunc(slices.Collect(maps.Keys(requestsOf(r.pod.Pod))), isDevice)
+	requests := requestsOf(r.pod.Pod)
+	hasDevice := len(r.pods) == 0 || slices.ContainsFunc(slices.Collect(maps.Keys(requests)), isDevice)
 	allowed := map[string]bool{r.pod.node: true}
 	for id := range top.Hosts() {
 		host := top.Host(id)
-		if isDeclared && !b.declared.Allows(r.declared[r.index], id) || r.pin != "" && r.pin != host.Name || allow != nil && !allow(r.app.Name, r.spec.Name, host) {
+		if isDeclared && !b.declared.Allows(r.declared[r.index], id) || rules.Pin != "" && rules.Pin != host.Name || allow != nil && !allow(r.app.Name, r.spec.Name, host) {
 			continue
 		}
 		switch cause := objection(host.Name); {
@@ -147,7 +148,10 @@ func (b *builder) placingRules(r *replica, rules placement.ReplicaRules) placeme
 			allowed[host.Name] = true
 		}
 	}
-	resources := b.requests.needed(r.pod)
+	resources := make(map[string]int)
+	for name, amount := range requests {
+		resources[name] = int(min((amount-1)/b.units[name]+1, mostUnits))
+	}
 	maps.Copy(resources, rules.Resources)
 	return placement.ReplicaRules{Requires: rules.Requires, Resources: resources, Apart: rules.Apart, Allow: func(host topology.Host) bool { return allowed[host.Name] }}
 }
@@ -194,8 +198,8 @@ func (b *builder) resize(host *topology.Host) {
 	for name, held := range b.held[host.Name] {
 		resources[name] = max(resources[name], held)
 	}
-	for name, free := range b.requests.offered(b.cluster.nodes[host.Name]) {
-		resources[name] += free
+	for name, unit := range b.units {
+		resources[name] = int(min(int64(resources[name])+b.cluster.nodes[host.Name].room(name)/unit, mostUnits))
 	}
 	host.Resources = resources
 }

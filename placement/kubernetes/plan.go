@@ -31,17 +31,15 @@ func (c *config) plan(ctx context.Context, v view, maxEvictions int) (plan []Dec
 	if err := p.placePending(ctx); err != nil {
 		return nil, err
 	}
-	for _, pod := range p.pending {
-		plan = append(plan, Decision{Namespace: pod.Namespace, Pod: pod.Name, Node: pod.node, Message: strings.Trim(pod.displaced+"; "+pod.message, "; ")})
-	}
-	if !slices.ContainsFunc(plan, func(d Decision) bool { return d.Node != "" }) {
-		moved, _, err := c.newPlanner(v).rebalance(ctx, maxEvictions, nil)
-		if err != nil {
+	var moved []*pod
+	if !slices.ContainsFunc(p.pending, func(p *pod) bool { return !p.isPending() }) {
+		if moved, _, err = c.newPlanner(v).rebalance(ctx, maxEvictions, nil); err != nil {
 			return nil, err
 		}
-		for _, pod := range moved {
-			plan = append(plan, Decision{Namespace: pod.Namespace, Pod: pod.Name, Node: pod.node, Message: pod.message, Evict: true})
-		}
+	}
+	for _, pod := range slices.Concat(p.pending, moved) {
+		message := strings.Trim(pod.displaced+"; "+pod.message, "; ")
+		plan = append(plan, Decision{Namespace: pod.Namespace, Pod: pod.Name, Node: pod.node, Message: message, Evict: pod.Spec.NodeName != ""})
 	}
 	slices.SortFunc(plan, func(a, b Decision) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pod, b.Pod))

@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/scenario"
 	"github.com/edgesched/edgesched/placement/search"
@@ -268,6 +269,16 @@ func TestApplicationsArePlacedWhole(t *testing.T) {
 			w.add("cam-detect", "", "memory", "1000Mi")
 			w.add("cam-store", "", "memory", "3096Mi")
 		}, map[string]string{"cam-detect": "near", "cam-store": "near"}},
+		"also in decimal units": {func(w *world) {
+			w.nodes = w.nodes[:1]
+			w.nodes[0].Status.Allocatable["memory"] = resource.MustParse("3G")
+			w.add("cam-detect", "", "memory", "1G")
+			w.add("cam-store", "", "memory", "2G")
+		}, map[string]string{"cam-detect": "near", "cam-store": "near"}},
+		"a sink's own SLA": {func(w *world) {
+			w.Applications[1].Operators[0].SLA = 100 * time.Millisecond
+			only(w.add("log-sum", ""), "far")
+		}, map[string]string{"log-sum": "far: will miss one of its SLAs: its latency is about 203% of it"}},
 		"a missed SLA is bound": {func(w *world) {
 			only(w.add("cam-detect", ""), "far")
 			only(w.add("cam-store", ""), "far")
@@ -380,6 +391,14 @@ func TestRebalancing(t *testing.T) {
 		"mends": {stranded(5, func(*world) {}), map[string]string{
 			"cam-detect": "evict near: leaves far to mend the SLA of cam", "cam-store": "evict near: mend",
 		}},
+		"pods on their approved nodes": {stranded(5, func(w *world) { w.approve("cam/detect far", "cam/store far") }), none},
+		"beside a host that cannot be relieved": {stranded(5, func(w *world) {
+			w.sum().Work, w.pods[2].Spec.NodeName = 500, "next"
+		}), mended},
+		"a host that is over capacity": {func(w *world) {
+			w.maxEvictions, w.Latency, w.Network.Hosts[0].CPU, w.nodes = 5, latency.Queueing{}, 50, w.nodes[:2]
+			deployed(w.add("log-sum", "near"), "a")
+		}, map[string]string{"log-sum": "evict next: mend"}},
 		"off":                {stranded(0, func(*world) {}), none},
 		"too low a limit":    {stranded(1, func(*world) {}), none},
 		"nowhere better":     {stranded(5, func(w *world) { w.nodes = w.nodes[2:] }), none},
@@ -424,7 +443,7 @@ func TestPlansNeverOvercommitANode(t *testing.T) {
 			w.pods[slices.IndexFunc(w.pods, func(p *v1.Pod) bool { return p.Name == d.Pod })].Spec.NodeName = d.Node
 		}
 		for name, n := range newCluster(w.view).nodes {
-			if added[name] && (n.free["cpu"] < 0 || n.free["memory"] < 0) {
+			if added[name] && (n.free[allocatable+"cpu"] < 0 || n.free[allocatable+"memory"] < 0) {
 				t.Errorf("seed %d: %s is left with %v", seed, name, n.free)
 			}
 		}

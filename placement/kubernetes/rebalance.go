@@ -40,11 +40,9 @@ func (p *planner) rebalance(ctx context.Context, limit int, backedOff recent) (m
 	}
 }
 
-func noneAwaited(*workload) bool { return false }
-
 // standingMisses are the misses as the placer sees them: with nothing to place, one that simulates still corrects the estimates.
 func (p *planner) standingMisses(ctx context.Context) (map[*application]string, error) {
-	m, err := p.newModel(nil, noneAwaited)
+	m, err := p.newModel(nil, nil)
 	if err != nil || len(m.apps) == 0 {
 		return nil, err
 	}
@@ -81,7 +79,7 @@ func (p *planner) tryMoves(ctx context.Context, moved []*pod, before map[*applic
 }
 
 func (p *planner) proposeMoves(ctx context.Context, movable []*pod, limit int) (moved []*pod, err error) {
-	m, err := p.newModel(movable, noneAwaited)
+	m, err := p.newModel(movable, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -1,77 +1,80 @@
 package kubernetes
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/resource"
+)
 
 const (
-	// requestPrefix keeps a node's resources apart from the scenario's.
-	requestPrefix = "allocatable "
-	// mostUnits is the most of a resource that a host may have.
+	// These prefixes keep a node's resources apart from the scenario's. A node has one of each port.
+	allocatable, hostPort = "allocatable ", "host port "
+	// mostUnits is the most of a resource that a host of a problem may have.
 	mostUnits = 1e9
 )
 
-// A requestScale turns what some pods ask of a node into countable resources, which a placer can share out.
-type requestScale struct {
-	units amounts // of each request, since a count cannot go as high as bytes do
-	ports map[hostPort]bool
-}
+// Amounts of CPU are in thousandths of a core, and others in their own units.
+type amounts map[string]int64
 
-// newRequestScale picks units that divide every request, so that exact fits stay
-// exact. Where those would be too small for some node, requests are rounded up.
-func newRequestScale(placing []*replica, c *cluster) requestScale {
-	s := requestScale{make(amounts), make(map[hostPort]bool)}
-	for _, r := range placing {
-		for name, amount := range requestsOf(r.pod.Pod) {
-			s.units[name] = gcd(s.units[name], amount)
-		}
-		for _, port := range hostPortsOf(r.pod.Pod) {
-			s.ports[port] = true
+func amountsOf(list v1.ResourceList) amounts {
+	result := make(amounts, len(list))
+	for name, quantity := range list {
+		switch {
+		case quantity.IsZero():
+		case name == v1.ResourceCPU:
+			result[allocatable+string(name)] = quantity.MilliValue()
+		default:
+			result[allocatable+string(name)] = quantity.Value()
 		}
 	}
-	for _, n := range c.nodes {
-		for name, amount := range amountsOf(n.Status.Allocatable) {
-			if unit, requested := s.units[name]; requested {
-				s.units[name] = max(unit, amount/(mostUnits/10)+1)
+	return result
+}
+
+// requestsOf returns all that a pod takes of a node. One that is being resized in place counts at the larger of its two sizes.
+func requestsOf(p *v1.Pod) amounts {
+	resizing := resource.PodResourcesOptions{UseStatusResources: true, InPlacePodLevelResourcesVerticalScalingEnabled: true}
+	requests := amountsOf(resource.PodRequests(p, resizing))
+	requests[allocatable+"pods"] = 1
+	for _, container := range slices.Concat(p.Spec.InitContainers, p.Spec.Containers) {
+		for _, port := range container.Ports {
+			if port.HostPort > 0 {
+				requests[fmt.Sprintf("%s%d (%s)", hostPort, port.HostPort, cmp.Or(port.Protocol, v1.ProtocolTCP))] = 1
 			}
 		}
 	}
-	return s
+	return requests
 }
 
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
+// room returns what is left of a resource on a node, which may be nil.
+func (n *node) room(name string) int64 {
+	switch {
+	case n == nil:
+		return 0
+	case strings.HasPrefix(name, hostPort):
+		return max(n.free[name]+1, 0)
 	}
-	return a
+	return max(n.free[name], 0)
 }
 
-func (s requestScale) needed(p *pod) map[string]int {
-	counts, own := make(map[string]int), hostPortsOf(p.Pod)
-	for name, amount := range requestsOf(p.Pod) {
-		counts[requestPrefix+string(name)] = int(min((amount-1)/s.units[name]+1, mostUnits))
-	}
-	for port := range s.ports {
-		if slices.ContainsFunc(own, func(mine hostPort) bool { return mine.covers(port) }) {
-			counts[port.String()] = 1
+// unitsFor returns how much of each requested resource counts as 1 in a problem, whose counts cannot go as high as bytes do.
+// A unit divides every request, so that exact fits stay exact, unless it would then be too small for some node.
+func (c *cluster) unitsFor(placing []*replica) amounts {
+	units := make(amounts)
+	for _, r := range placing {
+		for name, amount := range requestsOf(r.pod.Pod) {
+			for amount != 0 { // Euclid's algorithm
+				units[name], amount = amount, units[name]%amount
+			}
 		}
 	}
-	return counts
-}
-
-// offered has every requested resource, even for a node that has none or is nil.
-func (s requestScale) offered(n *node) map[string]int {
-	counts := make(map[string]int)
-	for name, unit := range s.units {
-		var free int64
-		if n != nil {
-			free = max(n.free[name]/unit, 0)
-		}
-		counts[requestPrefix+string(name)] = int(free)
-	}
-	for port := range s.ports {
-		counts[port.String()] = 0
-		if n != nil && port.isFreeOn(n) {
-			counts[port.String()] = 1
+	for name := range units {
+		for _, n := range c.nodes {
+			units[name] = max(units[name], n.room(name)/(mostUnits/10)+1)
 		}
 	}
-	return counts
+	return units
 }

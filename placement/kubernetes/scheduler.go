@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	clientset "k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/edgesched/edgesched/placement"
@@ -53,17 +54,22 @@ func (s *scheduler) reload() {
 		return
 	}
 	s.config = c
-	s.reportHosts()
+	o.Logger.Info("the changed files are in force")
 	signal(s.watcher.changed)
 }
 
 func (s *scheduler) run(ctx context.Context) error {
 	var watches sync.WaitGroup
 	defer watches.Wait()
-	if !s.watcher.start(ctx, &watches) {
+	var synced []cache.InformerSynced
+	for _, informer := range s.watcher.informers {
+		watches.Go(func() { informer.RunWithContext(ctx) })
+		synced = append(synced, informer.HasSynced)
+	}
+	if !cache.WaitForCacheSync(ctx.Done(), synced...) {
 		return nil
 	}
-	s.reportHosts()
+	s.options.Logger.Info("scheduling", "applications", len(s.config.apps), "hosts", s.config.declared.Topology().NumHosts())
 	tick, remind, poll := time.After(firstTick), time.Tick(reminder), time.Tick(reloadInterval)
 	for failed := false; ; {
 		s.reload()
@@ -89,20 +95,6 @@ func (s *scheduler) run(ctx context.Context) error {
 	}
 }
 
-func (s *scheduler) reportHosts() {
-	var absent []string
-	hosts, nodes := s.config.declared.Topology().Spec().Hosts, newCluster(s.watcher.snapshot()).nodes
-	for _, host := range hosts {
-		if nodes[host.Name] == nil {
-			absent = append(absent, host.Name)
-		}
-	}
-	s.options.Logger.Info("scheduling", "applications", len(s.config.apps), "hosts", len(hosts))
-	if absent != nil {
-		s.options.Logger.Warn("some of the scenario's hosts are not Nodes", "count", len(absent), "first", absent[0])
-	}
-}
-
 // schedule plans, binds and reports, and returns whether every request succeeded.
 func (s *scheduler) schedule(ctx context.Context) (ok bool) {
 	p := s.config.newPlanner(s.watcher.snapshot())
@@ -110,17 +102,8 @@ func (s *scheduler) schedule(ctx context.Context) (ok bool) {
 		s.fail(ctx, "planning", err)
 		return false
 	}
-	var placed, waiting []*pod
-	for _, pod := range p.pending {
-		if pod.isPending() {
-			waiting = append(waiting, pod)
-		} else {
-			placed = append(placed, pod)
-		}
-	}
-	if len(placed) > 0 {
-		placed = stillValid(placed, s.watcher.snapshot())
-	}
+	waiting := slices.DeleteFunc(slices.Clone(p.pending), func(p *pod) bool { return !p.isPending() })
+	placed := stillValid(slices.DeleteFunc(p.pending, (*pod).isPending), s.watcher.snapshot())
 	var bound []*pod
 	for i, err := range forEach(ctx, placed, s.bind) {
 		if pod := placed[i]; err != nil {

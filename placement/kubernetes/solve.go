@@ -20,17 +20,11 @@ func (m *model) fitsNowhere(r *replica) error {
 	return m.explain(m.state.NoFit(r.id))
 }
 
-// solve completes the state. Pods go to their pins, or to their approved nodes if they fit there, and the placer places the rest.
+// solve completes the state. Pods go to their approved nodes if they fit there, and the placer places the rest.
 func (m *model) solve(ctx context.Context, placer placement.Placer) error {
 	for _, r := range m.placing {
-		node := r.pin
-		if node == "" && !r.pod.anywhere {
-			node = r.pod.approved
-		}
-		if host, known := m.state.Problem().Topology().FindHost(node); known && m.state.Fits(r.id, host) {
+		if host, known := m.state.Problem().Topology().FindHost(r.pod.approved); known && m.state.Fits(r.id, host) {
 			m.state.Assign(r.id, host)
-		} else if r.pin != "" {
-			return m.explain(m.state.NoFit(r.id))
 		}
 	}
 	if err := placer.Place(ctx, m.state); err != nil {
@@ -57,18 +51,12 @@ func (m *model) find(application, operator string) *replica {
 	return nil
 }
 
-// blame returns the replica that an error found no host for, or nil.
-func (m *model) blame(err error) *replica {
-	var noFit *placement.FitError
-	if !errors.As(err, &noFit) {
-		return nil
-	}
-	return m.find(noFit.Application, noFit.Operator)
-}
-
 // explain adds to a FitError why the cluster rules hosts out, the commonest cause first.
 func (m *model) explain(err error) error {
-	r := m.blame(err)
+	var r *replica
+	if noFit := new(placement.FitError); errors.As(err, &noFit) {
+		r = m.find(noFit.Application, noFit.Operator)
+	}
 	if r == nil || len(r.objections) == 0 {
 		return err
 	}

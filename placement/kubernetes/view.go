@@ -41,7 +41,6 @@ func (v *view) add(object runtime.Object) {
 
 // A kind is one kind of object in a view, and the way to read it.
 type kind struct {
-	name    string
 	example runtime.Object
 	*cache.ListWatch
 }
@@ -50,13 +49,13 @@ func kindsToRead(client clientset.Interface, o Options) []kind {
 	const unfinished = "status.phase!=Succeeded,status.phase!=Failed" // A pod that has ended holds nothing.
 	core, all := client.CoreV1(), metav1.NamespaceAll
 	kinds := []kind{
-		{"nodes", new(v1.Node), listWatch(core.Nodes(), "")},
-		{"pods", new(v1.Pod), listWatch(core.Pods(all), unfinished)},
-		{"persistentvolumeclaims", new(v1.PersistentVolumeClaim), listWatch(core.PersistentVolumeClaims(all), "")},
-		{"persistentvolumes", new(v1.PersistentVolume), listWatch(core.PersistentVolumes(), "")},
+		{new(v1.Node), listWatch(core.Nodes(), "")},
+		{new(v1.Pod), listWatch(core.Pods(all), unfinished)},
+		{new(v1.PersistentVolumeClaim), listWatch(core.PersistentVolumeClaims(all), "")},
+		{new(v1.PersistentVolume), listWatch(core.PersistentVolumes(), "")},
 	}
 	if o.MaxEvictions > 0 {
-		kinds = append(kinds, kind{"poddisruptionbudgets", new(policyv1.PodDisruptionBudget), listWatch(client.PolicyV1().PodDisruptionBudgets(all), "")})
+		kinds = append(kinds, kind{new(policyv1.PodDisruptionBudget), listWatch(client.PolicyV1().PodDisruptionBudgets(all), "")})
 	}
 	return kinds
 }
@@ -94,7 +93,7 @@ func list(ctx context.Context, kinds []kind, limit int64) (v view, _ error) {
 			err = meta.EachListItem(objects, func(object runtime.Object) error { v.add(object); return nil })
 		}
 		if err != nil {
-			return view{}, fmt.Errorf("listing %s: %w", k.name, err)
+			return view{}, fmt.Errorf("reading the cluster: %w", err)
 		}
 	}
 	return v, nil

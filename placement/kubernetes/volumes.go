@@ -12,25 +12,12 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 )
 
-// storage is a cluster's volume claims, and the volumes that they are bound to.
-type storage struct {
-	claims  map[types.NamespacedName]*v1.PersistentVolumeClaim
-	volumes map[string]*v1.PersistentVolume
-	users   map[types.NamespacedName]*v1.Pod // a pod that uses each claim
-}
-
-func newStorage(v view) storage {
-	s := storage{
-		claims: make(map[types.NamespacedName]*v1.PersistentVolumeClaim), volumes: make(map[string]*v1.PersistentVolume),
-		users: make(map[types.NamespacedName]*v1.Pod),
+// find returns the object of that name, or nil.
+func find[T metav1.Object](objects []T, name types.NamespacedName) (found T) {
+	if i := slices.IndexFunc(objects, func(o T) bool { return o.GetName() == name.Name && o.GetNamespace() == name.Namespace }); i >= 0 {
+		return objects[i]
 	}
-	for _, claim := range v.claims {
-		s.claims[types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}] = claim
-	}
-	for _, pv := range v.volumes {
-		s.volumes[pv.Name] = pv
-	}
-	return s
+	return found
 }
 
 func claimOf(p *v1.Pod, v *v1.Volume) (name types.NamespacedName, isClaim bool) {
@@ -47,22 +34,22 @@ func claimOf(p *v1.Pod, v *v1.Volume) (name types.NamespacedName, isClaim bool) 
 }
 
 // use notes that a pod uses its claims, so that no other gets one that is for a single pod.
-func (s storage) use(p *v1.Pod) {
+func (c *cluster) use(p *v1.Pod) {
 	for _, v := range p.Spec.Volumes {
 		if name, isClaim := claimOf(p, &v); isClaim {
-			s.users[name] = p
+			c.claimUsers[name] = p
 		}
 	}
 }
 
 // volumesOf returns the volumes behind a pod's claims, or says why it cannot have them on any node.
-func (s storage) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal string) {
+func (c *cluster) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal string) {
 	for _, v := range p.Spec.Volumes {
 		name, isClaim := claimOf(p, &v)
 		if !isClaim {
 			continue
 		}
-		claim, user := s.claims[name], s.users[name]
+		claim, user := find(c.claims, name), c.claimUsers[name]
 		switch {
 		case claim == nil:
 			refusal = "does not exist"
@@ -72,12 +59,12 @@ func (s storage) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal s
 			refusal = "was not made for this pod"
 		case claim.Status.Phase != v1.ClaimBound && !metav1.HasAnnotation(claim.ObjectMeta, volume.AnnBindCompleted):
 			refusal = "is not bound, and " + SchedulerName + " does not bind one that waits for its first consumer"
-		case s.volumes[claim.Spec.VolumeName] == nil:
+		case find(c.volumes, types.NamespacedName{Name: claim.Spec.VolumeName}) == nil:
 			refusal = "has lost its volume " + claim.Spec.VolumeName
 		case user != nil && user.UID != p.UID && slices.Contains(claim.Spec.AccessModes, v1.ReadWriteOncePod):
 			refusal = "is for one pod only, and " + user.Name + " has it"
 		default:
-			volumes = append(volumes, s.volumes[claim.Spec.VolumeName])
+			volumes = append(volumes, find(c.volumes, types.NamespacedName{Name: claim.Spec.VolumeName}))
 			continue
 		}
 		return nil, fmt.Sprintf("the volume claim %s %s", name.Name, refusal)

@@ -72,7 +72,7 @@ func TestHostPorts(t *testing.T) {
 		"the same":         {v1.ContainerPort{HostPort: 80}, v1.ContainerPort{HostPort: 80, Protocol: v1.ProtocolTCP}, "next"},
 		"another number":   {v1.ContainerPort{HostPort: 80}, v1.ContainerPort{HostPort: 81}, "near"},
 		"another protocol": {v1.ContainerPort{HostPort: 80}, v1.ContainerPort{HostPort: 80, Protocol: v1.ProtocolUDP}, "near"},
-		"another address":  {v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.1"}, v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.2"}, "near"},
+		"another address":  {v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.1"}, v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.2"}, "next"},
 		"all, then one":    {v1.ContainerPort{HostPort: 80}, v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.2"}, "next"},
 		"one, then all":    {v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.1"}, v1.ContainerPort{HostPort: 80}, "next"},
 	} {

@@ -3,7 +3,6 @@ package kubernetes
 import (
 	"context"
 	"maps"
-	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -53,16 +52,6 @@ func newWatcher(client clientset.Interface, kinds []kind) (*watcher, error) {
 		}
 	}
 	return w, nil
-}
-
-// start reports whether the mirror filled before ctx ended.
-func (w *watcher) start(ctx context.Context, running *sync.WaitGroup) bool {
-	var synced []cache.InformerSynced
-	for _, informer := range w.informers {
-		running.Go(func() { informer.RunWithContext(ctx) })
-		synced = append(synced, informer.HasSynced)
-	}
-	return cache.WaitForCacheSync(ctx.Done(), synced...)
 }
 
 func signal(c chan<- struct{}) {

@@ -81,6 +81,9 @@ func newCluster(t testing.TB, world *scenario.Scenario) *cluster {
 			v1.ResourceMemory: *resource.NewQuantity(int64(host.Memory), resource.DecimalSI),
 			v1.ResourcePods:   resource.MustParse("110"),
 		}
+		for _, cards := range host.Accelerators {
+			room["nvidia.com/gpu"] = *resource.NewQuantity(int64(max(cards.Count, 1)), resource.DecimalSI)
+		}
 		_, err := c.CoreV1().Nodes().Create(t.Context(), &v1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: host.Name, Labels: map[string]string{v1.LabelHostname: host.Name}},
 			Status:     v1.NodeStatus{Capacity: room, Allocatable: room, Conditions: []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue}}},

@@ -50,25 +50,20 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 func (s settings) work(ctx context.Context, stdout io.Writer) error {
-	if s.describe {
-		client, err := connect(s.kubeconfig)
-		if err != nil {
-			return err
-		}
+	client, err := connect(s.kubeconfig)
+	switch {
+	case err != nil && !s.manifests: // Those need no cluster.
+		return err
+	case s.describe:
 		return describe(ctx, stdout, client)
 	}
-	reload := s.reloader() // before the reading, so that no change is missed
+	s.options.Reload = s.reloader() // before the reading, so that no change is missed
 	world, approved, err := s.read()
 	if err != nil {
 		return err
 	}
-	s.options.Placement, s.options.Reload = approved, reload
-	if s.manifests {
+	if s.options.Placement = approved; s.manifests {
 		return kubernetes.WriteManifests(stdout, world, s.image, approved...)
-	}
-	client, err := connect(s.kubeconfig)
-	if err != nil {
-		return err
 	}
 	if s.dryRun {
 		plan, err := kubernetes.Plan(ctx, client, world, s.placer, &s.options)

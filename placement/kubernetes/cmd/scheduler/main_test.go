@@ -148,10 +148,10 @@ func TestAChangedScenarioIsReadAgain(t *testing.T) {
 	c.awaitBound(4)
 
 	c.check(os.WriteFile(c.scenario, []byte("{"), 0o600))
-	c.awaitLog("cannot be read, so the old one stays in force")
-	watch.Operators[0].Pin = "nowhere"
+	c.awaitLog("scenario.json: line 1")
+	watch.Operators[0].Pin, watch.Operators[0].Memory = "box1", 5<<30
 	c.write(world)
-	c.awaitLog("is not valid, so the old one stays in force")
+	c.awaitLog("does not fit its pin")
 	c.kubectl("", "scale", "deployment/watch-decode", "--replicas=2")
 	for pod, node := range c.awaitBound(5) {
 		if strings.HasPrefix(pod, "watch-decode") && node != "box2" {
@@ -165,7 +165,7 @@ func TestAMissingPermissionIsAnError(t *testing.T) {
 	c.kubectl("", "create", "serviceaccount", "roleless")
 	account := servers.kubeconfig("roleless", strings.TrimSpace(c.kubectl("", "create", "token", "roleless")))
 	var out strings.Builder
-	if run(t.Context(), []string{"-kubeconfig", account, "-scenario", example}, &out, &out) != 1 || !strings.Contains(out.String(), "listing nodes: nodes is forbidden") {
+	if run(t.Context(), []string{"-kubeconfig", account, "-scenario", example}, &out, &out) != 1 || !strings.Contains(out.String(), "nodes is forbidden") {
 		t.Errorf("the scheduler says %q", &out)
 	}
 }

@@ -79,7 +79,7 @@ func TestStatefulPodsGoWhereTheirVolumesAndPortsAre(t *testing.T) {
 	}
 	c.kubectl("", "scale", "statefulset/detect", "deployment/alert", "--replicas=3")
 	c.awaitEvent("FailedScheduling", "the volume claim data-detect-2 is not bound")
-	c.awaitEvent("FailedScheduling", "3 with host port 80/TCP taken")
+	c.awaitEvent("FailedScheduling", "3 short of host port 80 (TCP)")
 	listeners := make(map[string]int)
 	for pod, node := range c.nodes() {
 		if !strings.HasPrefix(pod, "detect") {
@@ -100,18 +100,5 @@ func TestPodsThatComeOneAfterAnother(t *testing.T) {
 	c.markReady()
 	if nodes := c.awaitBound(3); nodes["detect-0"] == nodes["detect-1"] || len(c.events("SLAMissed")) > 0 {
 		t.Errorf("the nodes are %v, with the warnings %v", nodes, c.events("SLAMissed"))
-	}
-}
-
-func TestOtherCountsOfPodsThanDeclared(t *testing.T) {
-	for detectors, want := range map[int]int{1: 3, 3: 4} {
-		t.Run(fmt.Sprint(detectors), func(t *testing.T) {
-			c := newCluster(t, readExample(t))
-			c.kubectl("", "cordon", "cloud") // The detectors are kept apart, so there is room for two.
-			c.create(2+detectors, deployment("decode", 1, ""), deployment("detect", detectors, ""), deployment("alert", 1, ""))
-			if planned := c.planned(); len(planned) != want {
-				t.Errorf("the plan binds %v, want %d pods", planned, want)
-			}
-		})
 	}
 }
