@@ -44,7 +44,7 @@ func (c *compiler) emit() {
 func (c *compiler) edge(stream int) dataflow.Edge {
 	from, buffer := &c.rates[c.from[stream]], cmp.Or(c.Streams[stream].Buffer, &c.Buffer)
 	rate, size := from.carries(&c.Streams[stream])
-	return dataflow.Edge{From: &from.Node, Rate: rate, EventSize: size, Buffer: dataflow.Buffer{Every: buffer.Every, Size: buffer.Size}}
+	return dataflow.Edge{From: &from.Node, Rate: rate, EventSize: size, Buffer: dataflow.Buffer{Every: buffer.Every, Size: buffer.Size, InStep: buffer.InStep}}
 }
 
 // emitEnds adds the sinks and the replies, each with its SLA.

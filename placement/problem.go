@@ -340,7 +340,7 @@ func streamInfo(app *dataflow.Slot, i int) StreamInfo {
 	s := &app.Streams[i]
 	info := StreamInfo{
 		FromSource: s.FromSource(), Reply: s.IsReply(), Source: s.Source, Rate: audible(s.Rate), EventSize: s.EventSize,
-		Sender: s.Sender, Receiver: s.Receiver, Ratio: s.Ratio, Buffer: Buffer{Every: s.Buffer.Every, Size: s.Buffer.Size},
+		Sender: s.Sender, Receiver: s.Receiver, Ratio: s.Ratio, Buffer: Buffer{Every: s.Buffer.Every, Size: s.Buffer.Size, InStep: s.Buffer.InStep},
 	}
 	if !s.FromSource() {
 		info.From = OperatorID(app.First + s.From)

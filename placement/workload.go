@@ -12,6 +12,10 @@ import (
 type Buffer struct {
 	Every time.Duration
 	Size  topology.Bytes // zero means that only the clock counts
+	// InStep gives the application's senders at one switch a single clock, in place of one each. Flink's
+	// clocks fall into step on a quiet machine. An event that leaves one buffer at a tick then just
+	// misses that tick at the next, and is held there for nearly 100 ms.
+	InStep bool
 
 	_ struct{}
 }

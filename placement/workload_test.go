@@ -49,6 +49,7 @@ func TestEstimatesOfRealWorkloads(t *testing.T) {
 		"a spread of 1":   {single(50, Op{Work: 10, Spread: 1}), 20, 0, 1e-6},
 		"a hot replica":   {single(100, Op{Work: 10, Replicas: 3, Hottest: 0.6}), 15, 0, 1e-6},
 		"a buffer":        {buffered(single(50, Op{}), placement.Buffer{Every: 100 * ms}), 50, 99, 1e-6},
+		"buffers in step": {buffered(tandem(1, 1, 0), placement.Buffer{Every: 100 * ms, InStep: true}), 150, 199, 0.01},
 		"a buffer that each event fills": {buffered(with(single(50, Op{Work: 10}), func(_ *fixture.Case, s *placement.Source) { s.EventSize = 100 }),
 			placement.Buffer{Every: time.Second, Size: 100}), 15, 0, 1e-6},
 		"a buffer that 11 events fill": {buffered(with(single(50, Op{}), func(_ *fixture.Case, s *placement.Source) { s.EventSize = 100 }),

@@ -146,8 +146,9 @@ type (
 		Buffer    *fileBuffer    `json:"buffer,omitzero" is:"v3 queueing"`
 	}
 	fileBuffer struct {
-		Every duration       `json:"every" jsonschema:"The sender holds events until its clock ticks. 0s is no buffer."`
-		Size  topology.Bytes `json:"size,omitzero" is:"positive" jsonschema:"Or until it holds so much."`
+		Every  duration       `json:"every" jsonschema:"The sender holds events until its clock ticks. 0s is no buffer."`
+		Size   topology.Bytes `json:"size,omitzero" is:"positive" jsonschema:"Or until it holds so much."`
+		InStep bool           `json:"in_step,omitzero" is:"v4" jsonschema:"The application's senders at one switch share a clock."`
 	}
 	fileReplicaRules struct {
 		Operator  string            `json:"operator" is:"node"`

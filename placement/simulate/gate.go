@@ -25,6 +25,7 @@ type gate struct {
 
 	armed bool
 	timer int
+	due   float64 // when the timer rings
 }
 
 type gateRules struct {
@@ -52,6 +53,9 @@ type parked struct {
 }
 
 func (g *gate) add(e *engine, ev *event) {
+	if _, ticks := g.clock.(*ticker); g.due == e.now && g.armed && ticks {
+		g.release(e) // An event that this very tick has let go upstream misses it here.
+	}
 	g.waiting = append(g.waiting, parked{*ev, e.now})
 	g.bytes += float64(ev.size) * g.eventSize
 	e.underWay++
@@ -65,8 +69,8 @@ func (g *gate) consider(e *engine) {
 	case g.count > 0 && len(g.waiting) >= g.count || g.size > 0 && g.bytes >= g.size:
 		g.release(e)
 	case !g.armed:
-		g.armed, g.timer = true, e.newTimer(g)
-		e.agenda.set(g.timer, max(e.now, g.clock.due(g.waiting[0].since)))
+		g.armed, g.timer, g.due = true, e.newTimer(g), max(e.now, g.clock.due(g.waiting[0].since))
+		e.agenda.set(g.timer, g.due)
 	}
 }
 
@@ -150,8 +154,8 @@ type window float64
 
 func (w window) due(since float64) float64 { return (math.Floor(since/float64(w)) + 1) * float64(w) }
 
-// A ticker is the clock that all buffers of one sender and period share. It ticks
-// only when asked, so that an empty buffer costs nothing.
+// A ticker is the clock that all buffers of one period share, at one sender or, if they are in step, at one switch.
+// It ticks only when asked, so that an empty buffer costs nothing.
 type ticker struct {
 	every  float64
 	next   float64
@@ -171,7 +175,7 @@ func (t *ticker) due(since float64) float64 {
 		t.next = since + t.every*t.random.Float64()
 		return t.next
 	}
-	for t.next < since {
+	for t.next <= since {
 		t.next += t.every * jitter(t.random)
 	}
 	return t.next

@@ -133,7 +133,8 @@ func (c *cast) print(app placement.ApplicationID, declared *placement.Applicatio
 		maphash.WriteComparable(&h, c.p.Service(op, host))
 		maphash.WriteComparable(&h, [...]float64{info.Rate, float64(info.Batch.Count), float64(info.Batch.Within)})
 		for _, s := range slices.AppendSeq(slices.Collect(c.p.Inputs(op)), c.p.Replies(op)) {
-			maphash.WriteComparable(&h, [...]float64{s.Rate, float64(s.EventSize), float64(s.Buffer.Every), float64(s.Buffer.Size)})
+			maphash.WriteComparable(&h, [...]float64{s.Rate, float64(s.EventSize)})
+			maphash.WriteComparable(&h, s.Buffer)
 			if route := c.running.Route(s); route != nil {
 				maphash.WriteComparable(&h, route.Delay())
 				for lane := range route.Lanes() {

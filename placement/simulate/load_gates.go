@@ -36,9 +36,14 @@ func (l *loader) addBuffer(from *sender, s *stream, to member, info placement.St
 	if every == 0 {
 		return
 	}
-	clock, _ := part(l.tickers, l.old.tickers, tickerName{from.id, every.Seconds()})
+	owner, dice := from.id, info.Sender
+	if at, known := l.state.Origin(info); known && info.Buffer.InStep {
+		dice = "switch " + l.top.Switch(at).Name
+		owner = member{application: from.app.name, name: dice, replica: -1} // No sender has that number.
+	}
+	clock, _ := part(l.tickers, l.old.tickers, tickerName{owner, every.Seconds()})
 	if clock.random == nil {
-		*clock = ticker{every: every.Seconds(), next: -endless, random: l.dice(from.app.name, fmt.Sprint(info.Sender, " every ", every))}
+		*clock = ticker{every: every.Seconds(), next: -endless, random: l.dice(from.app.name, fmt.Sprint(dice, " every ", every))}
 	}
 	e := l.engine
 	s.buffer = l.addGate(from, "buffer", to, gateRules{

@@ -57,6 +57,10 @@ func TestRealWorkloads(t *testing.T) {
 	unbuffered := buffered(idle(), placement.Buffer{Every: 100 * ms})
 	unbuffered.Streams[0].Buffer = &placement.Buffer{}
 	unbuffered.Operators[0].Work = 10
+	twoBuffers := func(inStep bool) placement.Application {
+		app := placement.Chain("app", time.Second, idle().Sources[0], placement.Operator{Name: "first"}, idle().Operators[0])
+		return buffered(app, placement.Buffer{Every: 100 * ms, InStep: inStep})
+	}
 	for _, tt := range []struct {
 		name               string
 		app                placement.Application
@@ -66,6 +70,8 @@ func TestRealWorkloads(t *testing.T) {
 		{"a spread of 1", spread(1), 20, 0, 0},
 		{"a hot replica", hot, 15, 0, 0},
 		{"a buffer", buffered(idle(), placement.Buffer{Every: 100 * ms}), 50.2, 104, 50.2},
+		{"two buffers", twoBuffers(false), 100.4, 0, 100.4},
+		{"two buffers in step", twoBuffers(true), 150.2, 0, 150.2},
 		{"a buffer that five events fill", buffered(idle(), placement.Buffer{Every: time.Minute, Size: 4500}), 40, 0, 40},
 		{"a stream without its application's buffer", unbuffered, 15, 0, 0},
 		{"a window in a sink", windowed(idle(), 5*time.Second), 2500, 4950, 2500},

@@ -55,8 +55,9 @@ func (a *Arrivals) include(other *Arrivals, share float64) {
 
 // A Buffer is a placement.Buffer.
 type Buffer struct {
-	Every time.Duration
-	Size  topology.Bytes
+	Every  time.Duration
+	Size   topology.Bytes
+	InStep bool
 }
 
 // Holds returns the longest time, in seconds, for which the stream's buffer holds

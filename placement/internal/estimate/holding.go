@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/edgesched/edgesched/latency"
+	"github.com/edgesched/edgesched/placement/internal/dataflow"
 )
 
 // Buffers, windows and batches all hold events and then let them go at once. So each
@@ -25,9 +26,18 @@ func (p *passage) release(gathered latency.Seconds) {
 	}
 }
 
-// buffer holds events for a clock that is unrelated to their arrival.
-func (p *passage) buffer(longest latency.Seconds) {
-	p.hold(longest/2, longest)
+// buffer holds events for a stream's clock, which is unrelated to their arrival unless it is the one that let them go last.
+// Then they wait out the rest of its period. The stream is local if it stays at one switch, and so with that clock.
+func (p *passage) buffer(in *dataflow.Stream, local bool) {
+	longest, every := latency.Seconds(in.Holds()), latency.Of(in.Buffer.Every)
+	inStep, width := in.Buffer.InStep && longest > 0.99*every, longest // Otherwise it fills before the tick.
+	if since := p.mean() - p.leftTick; inStep && p.tick == every && 2*since < width {
+		width = max(0, 2*since)
+	}
+	p.hold(longest-width/2, width)
+	if p.tick, p.leftTick = 0, p.mean(); inStep && local {
+		p.tick = every
+	}
 	if longest > 0 {
 		p.release(longest)
 	}

@@ -33,6 +33,8 @@ type uneven struct {
 	gathered, clump latency.Seconds
 	// The last window on the way, and the mean time from the source to its end.
 	window, leftWindow latency.Seconds
+	// The period of the shared clock that last let events go at this switch, and the mean time from the source to its tick.
+	tick, leftTick latency.Seconds
 	// The highest utilization that a recording's bursts have met so far.
 	busiest float64
 }

@@ -53,7 +53,7 @@ func spacingAfter(service latency.Seconds, variation float64) latency.Seconds {
 func (e *Estimator) travel(p *passage, i int) {
 	in := &e.app.Streams[i]
 	if in.Buffer.Every > 0 {
-		p.buffer(latency.Seconds(in.Holds()))
+		p.buffer(in, e.routes[i] != nil && e.routes[i].Hops() == 0)
 	}
 	if route := e.routes[i]; route == nil || route.Hops() > 0 {
 		p.fixed += latency.Delivery(e.crossing(i))
