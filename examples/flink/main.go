@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -53,7 +54,7 @@ func parse(args []string, help io.Writer) (s settings, err error) {
 	flags.StringVar(&s.job, "job", "", "the job's `NAME` or ID, if several are running")
 	flags.DurationVar(&s.period, "for", time.Minute, "watch for this `DURATION`")
 	flags.Float64Var((*float64)(&s.options.Core), "mips", 4000, "the `MIPS` of one core of the machines that run the job")
-	flags.DurationVar(&s.options.SLA, "sla", time.Second, "the application's SLA, a `DURATION`")
+	flags.DurationVar(&s.options.SLA, "sla", 0, "the application's SLA, a `DURATION` (default: the scenario's, or else 1s)")
 	flags.Float64Var(&s.percentile, "percentile", 0, "make the SLA a bound on this `PERCENTILE`, such as 99, in place of the mean")
 	flags.Float64Var(&s.load, "load", 1, "multiply the measured rates by this `FACTOR`")
 	flags.Func("buffer-timeout", "the job's buffer timeout, a `DURATION`: 0 for none, -1ms for full buffers only (default: the cluster's)",
@@ -63,16 +64,16 @@ func parse(args []string, help io.Writer) (s settings, err error) {
 			return err
 		})
 	flags.Float64Var(&s.options.Spread, "spread", 0, "how much work varies from record to record, as the `RATIO` of its standard deviation to its mean")
-	flags.StringVar(&s.into, "scenario", "", "print the scenario in this `FILE` with the job added, or replaced if it is there")
-	flags.StringVar(&s.options.Switch, "switch", "", "the `NAME` of the sources' switch (default: the scenario's first)")
+	flags.StringVar(&s.into, "scenario", "", "print the scenario in this `FILE` with the job added, or merged into the application of its name")
+	flags.StringVar(&s.options.Switch, "switch", "", "the `NAME` of the switch for sources that the scenario lacks (default: the scenario's first)")
 	if err := cli.Parse(flags, args, usage, help); err != nil {
 		return s, err
 	}
 	switch s.answers = flags.Args(); {
 	case s.address == "" && len(s.answers) != 2, s.address != "" && len(s.answers) > 0:
 		return s, errors.New("give either -url or, after the flags, two saved answers")
-	case !(s.options.Core > 0) || s.options.SLA <= 0:
-		return s, errors.New("-mips and -sla must be positive")
+	case !(s.options.Core > 0):
+		return s, errors.New("-mips must be positive")
 	case !(s.load > 0) || math.IsInf(s.load, 0):
 		return s, errors.New("-load must be positive and finite")
 	case s.percentile != 0 && !(s.percentile >= 1 && s.percentile < 100):
@@ -92,7 +93,7 @@ func (s settings) describe(ctx context.Context, stdout, stderr io.Writer) error 
 	} else if err != nil {
 		return err
 	}
-	m.Application.Percentile = s.percentile
+	m.Application.Percentile = cmp.Or(s.percentile, m.Application.Percentile)
 	for i := range m.Application.Sources {
 		m.Application.Sources[i].Rate *= s.load
 	}
@@ -100,12 +101,15 @@ func (s settings) describe(ctx context.Context, stdout, stderr io.Writer) error 
 		world = standIn(m.Application, s.options.Core)
 		m.Notes = append(m.Notes, "the one host and its watts are stand-ins; -scenario puts the job on your own network")
 	}
-	world.Applications = slices.DeleteFunc(world.Applications, func(app placement.Application) bool { return app.Name == m.Application.Name })
-	world.Applications = append(world.Applications, m.Application)
+	if i := slices.IndexFunc(world.Applications, func(app placement.Application) bool { return app.Name == m.Application.Name }); i >= 0 {
+		world.Applications[i] = m.Application
+	} else {
+		world.Applications = append(world.Applications, m.Application)
+	}
 	if _, err := world.Problem(nil); err != nil {
 		return err
 	}
-	for _, note := range slices.Concat(world.Notes, m.Notes) {
+	for _, note := range slices.Concat(world.Notes, m.Notes, m.Changes) {
 		program.Say(stderr, note)
 	}
 	return scenario.Write(stdout, world)
@@ -122,7 +126,7 @@ func (s *settings) readScenario() (*scenario.Scenario, error) {
 	}
 	for _, at := range world.Network.Switches {
 		if s.options.Switch == "" || s.options.Switch == at.Name {
-			s.options.Switch = at.Name
+			s.options.Switch, s.options.Known = at.Name, world.Applications
 			return world, nil
 		}
 	}

@@ -41,7 +41,7 @@ func answer(t *testing.T, seconds int) string {
 func describe(t *testing.T, flags ...string) (text string, world *scenario.Scenario) {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	if run(t.Context(), append(flags, answer(t, 10), answer(t, 40)), &stdout, &stderr) != 0 || !strings.Contains(stderr.String(), "not measured") {
+	if run(t.Context(), append(flags, answer(t, 10), answer(t, 40)), &stdout, &stderr) != 0 || !strings.Contains(stderr.String(), "measured over") {
 		t.Fatal(&stderr)
 	}
 	world, err := scenario.Read(strings.NewReader(stdout.String()))
@@ -66,11 +66,31 @@ func TestTheScenarioCanBePlaced(t *testing.T) {
 	}
 }
 
-func TestMeasuringAgainReplacesTheApplication(t *testing.T) {
+func TestMeasuringAgainCorrectsTheApplication(t *testing.T) {
 	once, _ := describe(t, "-scenario", camera)
 	_, world := describe(t, "-scenario", save(t, once), "-mips", "1000")
 	if apps := world.Applications; len(apps) != 3 || apps[2].Name != "meters" || apps[2].Operators[0].Work != 2.5 {
 		t.Errorf("the applications are %+v", apps)
+	}
+}
+
+func TestWhatTheScenarioSaysStays(t *testing.T) {
+	file := save(t, `{"version": 3, "switches": [{"name": "a"}, {"name": "b"}], "links": [{"from": "a", "to": "b", "delay": "1ms", "bandwidth": "1Gbps"}],
+		"hosts": [{"name": "box", "switch": "a", "cpu": "4000MIPS", "memory": "1GB", "power": {"idle": "1W", "max": "2W"}}],
+		"applications": [{"name": "Meters", "sla": "300ms", "percentile": 95,
+			"sources": [{"name": "readings", "switch": "b", "rate": "10/s", "event_size": "5B"}],
+			"operators": [{"name": "sum", "work": "1MI", "pin": "box"}]}]}`)
+	var stdout, stderr strings.Builder
+	if run(t.Context(), []string{"-scenario", file, answer(t, 10), answer(t, 40)}, &stdout, &stderr) != 0 || !strings.Contains(stderr.String(), "sum: work 1 → 10\n") {
+		t.Fatal(&stderr)
+	}
+	world, err := scenario.Read(strings.NewReader(stdout.String()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if app := world.Applications[0]; len(world.Applications) != 1 || app.SLA != 300*time.Millisecond || app.Percentile != 95 ||
+		app.Sources[0].Switch != "b" || app.Sources[0].Rate != 200 || app.Operators[0].Pin != "box" {
+		t.Errorf("the applications are %+v", world.Applications)
 	}
 }
 

@@ -23,7 +23,7 @@ type answer struct {
 	Timestamps struct{ Running int64 }
 	Vertices   []vertexAnswer
 	Plan       struct{ Nodes []planNode }
-	complaint
+	errorAnswer
 }
 
 type planNode struct {
@@ -67,9 +67,9 @@ type counters struct {
 	RecordsInKnown  bool `json:"read-records-complete"`
 	RecordsOutKnown bool `json:"write-records-complete"`
 
-	Pressed float64   `json:"accumulated-backpressured-time"`
-	Idle    float64   `json:"accumulated-idle-time"`
-	Busy    *busyTime `json:"accumulated-busy-time"`
+	BackPressured float64   `json:"accumulated-backpressured-time"`
+	Idle          float64   `json:"accumulated-idle-time"`
+	Busy          *busyTime `json:"accumulated-busy-time"`
 }
 
 // A busyTime is a number, or the string "NaN" for a source that runs its own loop.
@@ -98,7 +98,7 @@ func (c counters) busy() float64 {
 // clock is how many milliseconds the subtasks had run between them when the counters
 // were read, or NaN. Flink serves counters from a cache, so the time of the answer
 // does not say.
-func (c counters) clock() float64 { return c.busy() + c.Idle + c.Pressed }
+func (c counters) clock() float64 { return c.busy() + c.Idle + c.BackPressured }
 
 // checkRunning reports why the answer is not of a job whose parts all run or have finished.
 func (a *answer) checkRunning() error {

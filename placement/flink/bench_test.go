@@ -21,9 +21,8 @@ var redraw = flag.Bool("figure", false, "make BenchmarkPredictions rewrite docs/
 // A trial is a job, and how many copies of it run.
 //
 // How the clocks of a job's buffers stand to one another moves its mean by up to a third, and
-// the model gives the mean over all phases. Copies do not sample those: on an idle machine,
-// clocks of one period fall into step within minutes. So most jobs have a Drift, and two
-// show what happens without.
+// on an idle machine, clocks of one period fall into step within minutes. A job with a Drift
+// keeps them apart, and is predicted without InStep. The others are predicted as measured.
 type trial struct {
 	timedJob
 	copies int
@@ -46,10 +45,10 @@ var rounds = [][]trial{{
 	{timedJob{Name: "buffers fill, one size", Shape: "line", Rate: 600, Padding: 1000, Timeout: 100 * ms, Drift: ms}, 1},
 	{timedJob{Name: "buffers fill, sizes vary", Shape: "line", Rate: 600, Padding: 1000, Resize: true, Timeout: 100 * ms, Drift: ms}, 1},
 	{timedJob{Name: "fork and join", Shape: "fork", Rate: 40, Parse: 3 * ms, Score: 10 * ms, Timeout: 100 * ms, Drift: ms}, 4},
-	{timedJob{Name: "fork and join, equal clocks", Shape: "fork", Rate: 40, Parse: 3 * ms, Score: 10 * ms, Timeout: 100 * ms}, 8},
+	{timedJob{Name: "fork and join, default clocks", Shape: "fork", Rate: 40, Parse: 3 * ms, Score: 10 * ms, Timeout: 100 * ms}, 8},
 }, {
 	{timedJob{Name: usual, Shape: "line", Rate: 40, Parse: 3 * ms, Score: 10 * ms, Timeout: 100 * ms, Drift: ms}, 4},
-	{timedJob{Name: "40/s, equal clocks", Shape: "line", Rate: 40, Parse: 3 * ms, Score: 10 * ms, Timeout: 100 * ms}, 12},
+	{timedJob{Name: "40/s, default clocks", Shape: "line", Rate: 40, Parse: 3 * ms, Score: 10 * ms, Timeout: 100 * ms}, 12},
 	{timedJob{Name: busier, Shape: "line", Rate: 70, Parse: 3 * ms, Score: 10 * ms, Timeout: 100 * ms, Drift: ms}, 6},
 	{timedJob{Name: "window of 2 s", Shape: "window", Rate: 40, Parse: 3 * ms, Score: 10 * ms, Timeout: 100 * ms, Drift: ms}, 3},
 }}
@@ -128,7 +127,9 @@ func runRound(b *testing.B, c *cluster, trials []trial) (apps []placement.Applic
 				b.Error(err)
 				return
 			}
-			apps[i] = m.Application
+			if apps[i] = m.Application; t.Drift > 0 {
+				apps[i].Buffer.InStep = false
+			}
 		})
 	}
 	watchers.Wait()

@@ -2,11 +2,7 @@ package flink
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"math"
-	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,68 +13,50 @@ import (
 	"github.com/edgesched/edgesched/topology"
 )
 
-const (
-	defaultTimeout                = 100 * time.Millisecond
-	defaultSegment topology.Bytes = 32 << 10
-	// noTimeout stands for buffers that leave only when full, since a Buffer has a clock.
-	noTimeout = time.Hour
-)
+// noTimeout stands for buffers that leave only when full, since a Buffer has a clock.
+const noTimeout = time.Hour
 
 // A setting is an item of Flink's answer to GET /jobmanager/config, which lists only those that were set.
 type setting struct{ Key, Value string }
 
-// A configuration is what the cluster says about its network buffers, or why that is unknown.
+// A configuration is the cluster's settings, or why they are unknown.
 type configuration struct {
-	timeout *time.Duration // negative for none
-	segment topology.Bytes
-	err     error
+	settings []setting
+	err      error
 }
 
-func readConfiguration(ctx context.Context, client *http.Client, base *url.URL) configuration {
-	var settings []setting
-	if err := get(ctx, client, base.JoinPath("jobmanager", "config"), &settings); err != nil {
-		return configuration{err: err}
+func (c configuration) value(key string) string {
+	if i := slices.IndexFunc(c.settings, func(s setting) bool { return s.Key == key }); i >= 0 {
+		return strings.ToLower(c.settings[i].Value)
 	}
-	values := make(map[string]string)
-	for _, s := range settings {
-		values[s.Key] = s.Value
+	return ""
+}
+
+// setting returns one of the cluster's in bytes or nanoseconds, or else Flink's default.
+func (d *description) setting(key string, units map[string]float64, otherwise float64) float64 {
+	text := d.config.value(key)
+	if n, ok := quantity(text, units); ok {
+		return n
+	} else if text != "" {
+		d.note("the cluster's %s, %.40q, cannot be read, so Flink's default stands in for it", key, text)
 	}
-	var c configuration
-	if text := values["taskmanager.memory.segment-size"]; text != "" {
-		bytes, ok := quantity(text, sizeUnits)
-		if !ok {
-			return configuration{err: fmt.Errorf("its segment size %.40q is not a size", text)}
-		}
-		c.segment = topology.Bytes(bytes)
-	}
-	text := cmp.Or(values["execution.buffer-timeout.interval"], values["execution.buffer-timeout"]) // its older name
-	if strings.EqualFold(values["execution.buffer-timeout.enabled"], "false") {
-		text = "-1"
-	}
-	if text != "" {
-		timeout, ok := parseDuration(text)
-		if !ok {
-			return configuration{err: fmt.Errorf("its buffer timeout %.40q is not a duration", text)}
-		}
-		c.timeout = &timeout
-	}
-	return c
+	return otherwise
 }
 
 // buffer returns the buffer between any two vertices, and notes where it was learned.
-func (d *description) buffer(c configuration) placement.Buffer {
-	if c.err != nil {
-		d.note("the cluster's configuration is unknown (%v), so Flink's defaults stand in for it", c.err)
+func (d *description) buffer() placement.Buffer {
+	if d.config.err != nil {
+		d.note("the cluster's configuration is unknown (%v), so Flink's defaults stand in for it", d.config.err)
 	}
-	const unseen = "; a timeout that the job sets for itself cannot be seen, so state it"
-	timeout, origin := defaultTimeout, "Flink's default"+unseen
-	switch {
-	case d.options.BufferTimeout != nil:
+	older := d.setting("execution.buffer-timeout", nanosecondsIn, float64(100*time.Millisecond))
+	timeout := time.Duration(d.setting("execution.buffer-timeout.interval", nanosecondsIn, older))
+	origin := "the cluster's setting or Flink's default; a timeout that the job sets for itself cannot be seen, so state it"
+	if d.options.BufferTimeout != nil {
 		timeout, origin = *d.options.BufferTimeout, "as stated"
-	case c.timeout != nil:
-		timeout, origin = *c.timeout, "the cluster's setting"+unseen
+	} else if d.config.value("execution.buffer-timeout.enabled") == "false" {
+		timeout = -1
 	}
-	size := cmp.Or(c.segment, defaultSegment)
+	size := topology.Bytes(d.setting("taskmanager.memory.segment-size", sizeUnits, 32<<10))
 	switch {
 	case timeout == 0:
 		d.note("records are sent at once, with no buffer timeout: %s", origin)
@@ -88,7 +66,36 @@ func (d *description) buffer(c configuration) placement.Buffer {
 		return placement.Buffer{Every: noTimeout, Size: size}
 	}
 	d.note("buffers of %v are sent every %v: %s", size, timeout, origin)
-	return placement.Buffer{Every: timeout, Size: size}
+	return placement.Buffer{Every: timeout, Size: size, InStep: d.job.isSlowerInStep(timeout)}
+}
+
+// isSlowerInStep reports whether records take longer if the buffers' clocks fall into step, which metrics do not show.
+// With a timeout of 100 ms, a vertex that works for 10 ms then holds a record for the other 90, and otherwise for 50.
+func (j *job) isSlowerInStep(timeout time.Duration) bool {
+	var longer float64
+	for _, v := range j.vertices {
+		if len(v.inputs) > 0 && len(v.outputs) > 0 {
+			longer += timeout.Seconds()/2 - math.Mod(v.busy/v.recordsIn, timeout.Seconds())
+		}
+	}
+	return longer > 0 && timeout < noTimeout
+}
+
+// debloated returns a stream's buffer if debloating makes it smaller than the application's, or else nil. Flink
+// shrinks it to what the receiver handles in the target time, not counting the time for which that is idle.
+func (d *description) debloated(s *stream) *placement.Buffer {
+	if d.config.value("taskmanager.network.memory.buffer-debloat.enabled") != "true" {
+		return nil
+	}
+	target := time.Duration(d.setting("taskmanager.network.memory.buffer-debloat.target", nanosecondsIn, float64(time.Second)))
+	size := max(s.to.bytesIn/s.to.busy*target.Seconds(), d.setting("taskmanager.memory.min-segment-size", sizeUnits, 256))
+	buffer := d.Application.Buffer
+	if !(size < float64(buffer.Size)) {
+		return nil
+	}
+	buffer.Size = wholeBytes(size)
+	d.note("buffer debloating shrinks the buffers from %s to %s, to at most %v", d.names[s.from], d.names[s.to], buffer.Size)
+	return &buffer
 }
 
 // noteFullBuffers names a vertex that may add a whole buffer's wait to each record.
@@ -121,23 +128,18 @@ var (
 	numberAndUnit = regexp.MustCompile(`^\s*(-?\d+)\s*(\pL*)\s*$`)
 )
 
-// quantity reads a whole number and its unit, as in "32kb" or "5 seconds".
+// quantity reads an amount as Flink writes it: "32kb", "5 seconds", "100" or "PT0.1S".
 func quantity(text string, units map[string]float64) (float64, bool) {
-	match := numberAndUnit.FindStringSubmatch(strings.ToLower(text))
+	text = strings.ToLower(text)
+	if rest, iso := strings.CutPrefix(text, "pt"); iso {
+		d, err := time.ParseDuration(rest)
+		return float64(d), err == nil
+	}
+	match := numberAndUnit.FindStringSubmatch(text)
 	if match == nil {
 		return 0, false
 	}
 	n, err := strconv.ParseFloat(match[1], 64)
 	unit := cmp.Or(units[match[2]], units[strings.TrimSuffix(match[2], "s")])
 	return n * unit, err == nil && unit > 0 && n*unit >= -1e9 && n*unit < 1<<62
-}
-
-// parseDuration reads a duration as Flink writes it: "100 ms", "100" or "PT0.1S".
-func parseDuration(text string) (time.Duration, bool) {
-	if rest, iso := strings.CutPrefix(strings.ToLower(text), "pt"); iso {
-		d, err := time.ParseDuration(rest)
-		return d, err == nil
-	}
-	nanoseconds, ok := quantity(text, nanosecondsIn)
-	return time.Duration(nanoseconds), ok
 }

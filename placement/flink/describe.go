@@ -25,18 +25,17 @@ type description struct {
 	Measurement
 	job     *job
 	options Options
+	config  configuration
 	names   map[*vertex]string
 	taken   map[string]bool
 	windows map[*vertex]time.Duration // the longest that each one's records have passed, its own included
 }
 
-func (j *job) describe(config configuration, o Options) *Measurement {
-	d := description{job: j, options: o, names: make(map[*vertex]string), taken: make(map[string]bool), windows: make(map[*vertex]time.Duration)}
-	d.Application = placement.Application{Name: label(j.name, "job"), SLA: o.SLA}
+func (j *job) describe(config configuration, o Options) (*Measurement, error) {
+	d := description{job: j, options: o, config: config, names: make(map[*vertex]string), taken: make(map[string]bool), windows: make(map[*vertex]time.Duration)}
+	d.Application = placement.Application{Name: label(j.name, "job"), SLA: cmp.Or(o.SLA, time.Second)}
 	d.note("measured over %v; work is busy time, waits for I/O included, on cores of %v", duration(j.period), o.Core)
-	d.note("not measured: the SLA (%v), the sources' switch (%s), their arrivals (Poisson), memory (none) and the spread of the work (%v)",
-		o.SLA, o.Switch, o.Spread)
-	d.Application.Buffer = d.buffer(config)
+	d.Application.Buffer = d.buffer()
 	if slices.ContainsFunc(j.vertices, func(v *vertex) bool { return v.parallelism > 1 && v.bySubtask == nil }) {
 		d.note("the counts of single subtasks are missing, as in saved answers, so replicas share equally and a hot key is not seen")
 	}
@@ -53,7 +52,12 @@ func (j *job) describe(config configuration, o Options) *Measurement {
 			d.note("%s handled only %.0f records; watch for longer", d.names[v], records)
 		}
 	}
-	return &d.Measurement
+	if i := slices.IndexFunc(o.Known, func(app placement.Application) bool { return label(app.Name, "") == d.Application.Name }); i >= 0 {
+		return d.mergeInto(o.Known[i])
+	}
+	d.note("not measured: the SLA (%v), the sources' switch (%s), their arrivals (Poisson), memory (none) and the spread of the work (%v)",
+		d.Application.SLA, o.Switch, o.Spread)
+	return &d.Measurement, nil
 }
 
 func (d *description) note(format string, args ...any) {
@@ -132,7 +136,7 @@ func (d *description) outputs(v *vertex) (streams []placement.Stream, rate, size
 		d.note("%s sends records to one vertex several times, as in a broadcast; each copy counts as an event", d.names[v])
 	}
 	for _, s := range v.outputs {
-		described := placement.Stream{From: d.names[v], To: d.names[s.to], Share: unlessOne(s.rate / rate)}
+		described := placement.Stream{From: d.names[v], To: d.names[s.to], Share: unlessOne(s.rate / rate), Buffer: d.debloated(s)}
 		if math.Abs(s.size-size) > inFlight*size {
 			described.EventSize = wholeBytes(s.size)
 		}

@@ -31,7 +31,7 @@ type Options struct {
 	Core topology.MIPS
 	// SLA is the application's. Zero means one second.
 	SLA time.Duration
-	// Switch is where the sources are. Empty means "site".
+	// Switch is where the sources are, unless they are Known. Empty means "site".
 	Switch string
 	// BufferTimeout is the job's own, which the REST API does not show. As in Flink,
 	// zero sends every record at once, and a negative time sends only full buffers.
@@ -40,6 +40,9 @@ type Options struct {
 	// Spread is the [placement.Operator.Spread] of every operator. Flink reports only
 	// the total of the busy time, and not how it varies from record to record.
 	Spread float64
+	// Known are applications that have been described before, as in a scenario. If one has the job's name, the
+	// measurement is that one with the job's work, rates and sizes. SLA, BufferTimeout and Spread change it only if set.
+	Known []placement.Application
 	// Client makes the requests of [Watch]. Nil means [http.DefaultClient].
 	Client *http.Client
 
@@ -58,7 +61,6 @@ func (o *Options) withDefaults() (Options, error) {
 		return given, fmt.Errorf("the spread is %v; it must be finite and not negative", given.Spread)
 	}
 	given.Core = cmp.Or(given.Core, 4000)
-	given.SLA = cmp.Or(given.SLA, time.Second)
 	given.Switch = cmp.Or(given.Switch, "site")
 	given.Client = cmp.Or(given.Client, http.DefaultClient)
 	return given, nil
@@ -75,6 +77,7 @@ func (o *Options) withDefaults() (Options, error) {
 type Measurement struct {
 	Application placement.Application
 	Notes       []string // what had to be assumed, a line each, to show to the user
+	Changes     []string // to the one of [Options.Known] that it corrects, such as "sum: work 2 → 2.5"
 
 	_ struct{}
 }
@@ -87,28 +90,20 @@ func Read(before, after io.Reader, options *Options) (*Measurement, error) {
 	if err != nil {
 		return nil, err
 	}
-	var first, second answer
-	if err := decode(before, &first); err != nil {
-		return nil, fmt.Errorf("the first answer: %w", err)
+	var answers [2]answer
+	for i, r := range []io.Reader{before, after} {
+		if err := cmp.Or(decode(r, &answers[i]), answers[i].check()); err != nil {
+			return nil, fmt.Errorf("the %s answer: %w", []string{"first", "second"}[i], err)
+		}
 	}
-	if err := decode(after, &second); err != nil {
-		return nil, fmt.Errorf("the second answer: %w", err)
-	}
-	return measure(&first, &second, configuration{err: errSaved}, o)
+	return measure(&answers[0], &answers[1], configuration{err: errors.New("saved answers do not hold it")}, o)
 }
 
-var errSaved = errors.New("saved answers do not hold it")
-
+// measure takes answers that have passed their check.
 func measure(before, after *answer, config configuration, o Options) (*Measurement, error) {
-	if err := before.check(); err != nil {
-		return nil, fmt.Errorf("the first answer: %w", err)
-	}
-	if err := after.check(); err != nil {
-		return nil, fmt.Errorf("the second answer: %w", err)
-	}
 	j, err := between(before, after)
 	if err != nil {
 		return nil, fmt.Errorf("job %q: %w", after.Name, err)
 	}
-	return j.describe(config, o), nil
+	return j.describe(config, o)
 }

@@ -124,7 +124,7 @@ var line = []task{
 }
 
 var lineApplication = placement.Application{
-	Name: "test-job", SLA: time.Second, Buffer: placement.Buffer{Every: 100 * time.Millisecond, Size: 32768},
+	Name: "test-job", SLA: time.Second, Buffer: placement.Buffer{Every: 100 * time.Millisecond, Size: 32768, InStep: true},
 	Sources: []placement.Source{{Name: "source-in-input", Switch: "site", Rate: 100, EventSize: 500}},
 	Operators: []placement.Operator{
 		{Name: "source-in", Work: 4, Replicas: 2},

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	shortestPeriod = 1000 // milliseconds
-	mostPressed    = 0.1  // of the time; up to here, Flink itself calls back pressure OK
+	shortestPeriod   = 1000 // milliseconds
+	mostBackPressure = 0.1  // of the time; up to here, Flink itself calls back pressure OK
 )
 
 // A job is what happened between two answers.
@@ -28,10 +28,10 @@ type vertex struct {
 	parallelism           int // the subtasks that still run
 	recordsIn, recordsOut float64
 	bytesIn, bytesOut     float64
-	busy, pressed         float64   // seconds per second; busy may be NaN
+	busy, backPressured   float64   // seconds per second; busy may be NaN
 	bySubtask             []float64 // the records that each handled, if known
 	inputs, outputs       []*stream
-	outlets               int // its outputs in the plan, several of which may lead to one vertex
+	plannedOutputs        int // its outputs in the plan, several of which may lead to one vertex
 }
 
 func between(before, after *answer) (*job, error) {
@@ -137,9 +137,9 @@ func rates(before, after vertexAnswer, period float64) *vertex {
 		bytesIn:     (is.BytesIn - was.BytesIn) / seconds,
 		bytesOut:    (is.BytesOut - was.BytesOut) / seconds,
 		// A wait counts as busy until it ends, so the busy time of a quiet vertex can fall.
-		busy:      max(is.busy()-was.busy(), 0) / period,
-		pressed:   (is.Pressed - was.Pressed) / period,
-		bySubtask: after.subtasks.since(before.subtasks),
+		busy:          max(is.busy()-was.busy(), 0) / period,
+		backPressured: (is.BackPressured - was.BackPressured) / period,
+		bySubtask:     after.subtasks.since(before.subtasks),
 	}
 }
 
@@ -176,7 +176,7 @@ func (j *job) connect(a *answer) error {
 func (j *job) checkPressure() error {
 	var faults []error
 	for _, v := range j.vertices {
-		if share := v.pressed / float64(v.parallelism); share > mostPressed {
+		if share := v.backPressured / float64(v.parallelism); share > mostBackPressure {
 			faults = append(faults, fmt.Errorf(
 				"vertex %q is back-pressured %.0f%% of the time, so the rates are what the job manages, not what it is offered", v.name, 100*share))
 		}

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/flink"
 )
 
@@ -67,9 +66,9 @@ func testCounts(t *testing.T, c *cluster) {
 		"one chain": {fault: "one chain from source to sink"},
 		"pressed":   {fault: `vertex "swell" is back-pressured`},
 		"crashing":  {fault: "restarted between the samples"},
-		"canceled":  {fault: `job "canceled" is not running`},
-		"absent":    {fault: `there is no job "absent"`},
-		"":          {fault: "several jobs are running"},
+		"canceled":  {fault: `("canceled", CANCELED)`},
+		"absent":    {fault: `0 running jobs match "absent"`},
+		"":          {fault: `running jobs match ""`},
 	}
 	var watchers sync.WaitGroup
 	for job, want := range jobs {
@@ -91,7 +90,7 @@ func testCounts(t *testing.T, c *cluster) {
 				}
 				source.Rate = pace
 				wantFlows(t, m, want.flows, 0.15)
-				if got := m.Application.Buffer; got != (placement.Buffer{Every: 50 * time.Millisecond, Size: 16 << 10}) {
+				if got := m.Application.Buffer; got.Every != 50*time.Millisecond || got.Size != 16<<10 {
 					t.Errorf("the buffer is %+v, not the cluster's", got)
 				}
 				for _, op := range m.Application.Operators {

@@ -18,14 +18,14 @@ const maxAnswerSize = 64 << 20
 
 // A message is anything that Flink's REST API is asked for, or says instead.
 type message interface {
-	answer | overview | vertexDetails | []setting | complaint
+	answer | overview | vertexDetails | []setting | errorAnswer
 }
 
-// A complaint is Flink's answer to a request that failed.
-type complaint struct{ Errors []string }
+// An errorAnswer is Flink's answer to a request that failed.
+type errorAnswer struct{ Errors []string }
 
-// cause is the complaint on one line, without its stack traces.
-func (c complaint) cause() string {
+// cause is the errors on one line, without its stack traces.
+func (c errorAnswer) cause() string {
 	var causes []string
 	for _, text := range c.Errors {
 		text, _, _ = strings.Cut(text, "\n\tat ")
@@ -35,7 +35,7 @@ func (c complaint) cause() string {
 }
 
 func get[T message](ctx context.Context, client *http.Client, address *url.URL, into *T) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
@@ -47,7 +47,7 @@ func get[T message](ctx context.Context, client *http.Client, address *url.URL, 
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		var c complaint
+		var c errorAnswer
 		if decode(response.Body, &c) == nil && len(c.Errors) > 0 {
 			return fmt.Errorf("GET %s: %s: %s", address.Redacted(), response.Status, c.cause())
 		}

@@ -11,7 +11,7 @@ import (
 const (
 	inFlight     = 0.05 // their usual share at most
 	mostInFlight = 0.2  // the share past which they spoil a measurement
-	stragglers   = 5    // so many never do, however thin the stream
+	fewInFlight  = 5    // so many never do, however thin the stream
 )
 
 // A stream is all that one vertex sends to another.
@@ -23,7 +23,7 @@ type stream struct {
 }
 
 func link(from, to *vertex, copies int) {
-	from.outlets++
+	from.plannedOutputs++
 	if i := slices.IndexFunc(to.inputs, func(s *stream) bool { return s.from == from }); i >= 0 {
 		to.inputs[i].copies += copies
 		return
@@ -47,7 +47,7 @@ func (j *job) splitRecords() error {
 		if len(v.inputs) == 0 {
 			continue // What a source reads comes from outside Flink.
 		}
-		if err := v.splitRecords(1000 * stragglers / j.period); err != nil {
+		if err := v.splitRecords(1000 * fewInFlight / j.period); err != nil {
 			return err
 		}
 	}
@@ -63,7 +63,7 @@ func (v *vertex) splitRecords(slack float64) error {
 	for _, s := range v.inputs {
 		s.rate = s.whole()
 		whole += s.rate
-		if s.rate > 0 && (s.from.outlets > 1 || s.from.writesOutside()) {
+		if s.rate > 0 && (s.from.plannedOutputs > 1 || s.from.writesOutside()) {
 			forked = append(forked, s)
 		} else {
 			certain += s.rate

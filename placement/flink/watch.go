@@ -12,7 +12,7 @@ import (
 
 const (
 	pollInterval = time.Second
-	patience     = time.Minute // for one answer, and for Flink to renew its metrics
+	maxWait      = time.Minute // for one answer, and for Flink to renew its metrics
 )
 
 // Watch measures a job for at least the given period, through the REST API at an
@@ -41,7 +41,8 @@ func Watch(ctx context.Context, address, job string, period time.Duration, optio
 	if err != nil {
 		return nil, err
 	}
-	config := readConfiguration(ctx, o.Client, base)
+	var config configuration
+	config.err = get(ctx, o.Client, base.JoinPath("jobmanager", "config"), &config.settings)
 	details := base.JoinPath("jobs", id)
 	before, err := sample(ctx, o.Client, details)
 	if err != nil {
@@ -65,30 +66,19 @@ type overview struct {
 	}
 }
 
-// find prefers a running job, since earlier runs of one name stay on the list.
+// find looks among the running jobs, since earlier runs of one name stay on the list.
 func (o overview) find(job string) (id string, err error) {
-	var live, ended, all []string
+	var found, all []string
 	for _, j := range o.Jobs {
 		all = append(all, fmt.Sprintf("%s (%q, %s)", j.ID, j.Name, j.State))
-		switch {
-		case job != "" && job != j.ID && job != j.Name:
-		case j.State == running:
-			live = append(live, j.ID)
-		default:
-			ended = append(ended, j.ID)
+		if j.State == running && (job == "" || job == j.ID || job == j.Name) {
+			found = append(found, j.ID)
 		}
 	}
-	switch {
-	case len(live) == 1:
-		return live[0], nil
-	case len(live) > 1:
-		return "", fmt.Errorf("several jobs are running; choose one of %s", strings.Join(all, ", "))
-	case len(ended) > 0:
-		return ended[0], nil
-	case len(all) > 0:
-		return "", fmt.Errorf("there is no job %q; choose one of %s", job, strings.Join(all, ", "))
+	if len(found) != 1 {
+		return "", fmt.Errorf("%d running jobs match %q; choose one of [%s]", len(found), job, strings.Join(all, ", "))
 	}
-	return "", errors.New("no job is running")
+	return found[0], nil
 }
 
 // sample returns an answer whose metrics were collected after the call. A request
@@ -111,8 +101,8 @@ func sample(ctx context.Context, client *http.Client, details *url.URL) (*answer
 			a.addSubtasks(ctx, client, details)
 			return a, ctx.Err()
 		}
-		if time.Since(start) > patience {
-			return nil, errors.Join(fmt.Errorf("job %q: no new metrics came in %v; see metrics.fetcher.update-interval", a.Name, patience), err)
+		if time.Since(start) > maxWait {
+			return nil, errors.Join(fmt.Errorf("job %q: no new metrics came in %v; see metrics.fetcher.update-interval", a.Name, maxWait), err)
 		}
 		if err := sleep(ctx, pollInterval); err != nil {
 			return nil, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/flink"
+	"github.com/edgesched/edgesched/topology"
 )
 
 // A lazyFlink collects metrics after it has answered, and at most once in an interval.
@@ -109,14 +110,50 @@ func TestBuffers(t *testing.T) {
 			{[]string{timeout, "0"}, nil, placement.Buffer{}, "sent at once"},
 			{[]string{timeout, "5", "execution.buffer-timeout.enabled", "false"}, nil, placement.Buffer{Every: time.Hour, Size: 32768}, "only when full"},
 			{[]string{timeout, "20 ms", segment, "16kb"}, &stated, placement.Buffer{Every: stated, Size: 16384}, "as stated"},
-			{[]string{timeout, "soon"}, nil, placement.Buffer{Every: 100 * ms, Size: 32768}, `"soon" is not a duration`},
+			{[]string{timeout, "soon"}, nil, placement.Buffer{Every: 100 * ms, Size: 32768}, `"soon", cannot be read`},
 			{nil, nil, placement.Buffer{Every: 100 * ms, Size: 32768}, "Internal server error. <Exception on server side: No leader)"},
 		} {
 			m := lazyFlink{settings: c.settings}.measure(t, flink.Options{BufferTimeout: c.stated})
-			if m.Application.Buffer != c.want {
+			if got := m.Application.Buffer; got.Every != c.want.Every || got.Size != c.want.Size {
 				t.Errorf("%q: the buffer is %+v, want %+v", c.settings, m.Application.Buffer, c.want)
 			}
 			wantNotes(t, m, c.note)
+		}
+	})
+}
+
+// Calc[2] handles 100 kB, and Calc(2) 12.5 kB, in a second of work.
+func TestDebloatingShrinksBuffers(t *testing.T) {
+	const debloat = "taskmanager.network.memory.buffer-debloat."
+	synctest.Test(t, func(t *testing.T) {
+		for _, c := range []struct {
+			settings []string
+			want     [2]topology.Bytes // 0 for the application's buffer
+		}{
+			{[]string{debloat + "target", "10 ms"}, [2]topology.Bytes{}},
+			{[]string{debloat + "enabled", "true"}, [2]topology.Bytes{0, 12_500}},
+			{[]string{debloat + "enabled", "TRUE", debloat + "target", "10 ms"}, [2]topology.Bytes{1000, 256}},
+		} {
+			var got [2]topology.Bytes
+			for i, s := range (lazyFlink{settings: c.settings}).measure(t, flink.Options{}).Application.Streams[1:] {
+				if s.Buffer != nil {
+					got[i] = s.Buffer.Size
+				}
+			}
+			if got != c.want {
+				t.Errorf("%q: the sizes are %v, want %v", c.settings, got, c.want)
+			}
+		}
+	})
+}
+
+// Calc[2] works for 5 ms on a record.
+func TestClocksAreInStepWhereThatIsSlower(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for timeout, want := range map[time.Duration]bool{100 * ms: true, 11 * ms: true, 9 * ms: false, 4 * ms: true, 0: false, -1: false} {
+			if got := (lazyFlink{}).measure(t, flink.Options{BufferTimeout: &timeout}).Application.Buffer.InStep; got != want {
+				t.Errorf("with a timeout of %v, InStep is %v", timeout, got)
+			}
 		}
 	})
 }

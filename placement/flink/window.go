@@ -18,13 +18,16 @@ var windowForms = []*regexp.Regexp{
 	// the first half of a GlobalWindowAggregate, and WindowTableFunction labels rows without holding them.
 	regexp.MustCompile(sqlWindow + `TUMBLE\(` + timeColumn + `[^()]*?\bsize=\[(?P<every>[^\]]+)\]`),
 	regexp.MustCompile(sqlWindow + `(?:HOP|CUMULATE)\(` + timeColumn + `[^()]*?\b(?:slide|step)=\[(?P<every>[^\]]+)\]`),
-	// Older SQL: GroupWindowAggregate(…, window=[SlidingGroupWindow('w$, ts, 9000, 3000)], …).
-	regexp.MustCompile(`(?:Tumbling|Sliding)GroupWindow\('[^,]*, (?P<column>[^,]+), (?:\d+, )?(?P<every>\d+)\)`),
+	// Older SQL, whose windows are all named w$: GroupWindowAggregate(…, window=[SlidingGroupWindow('w$, ts, 9000, 3000)], …).
+	regexp.MustCompile(`(?:Tumbling|Sliding)GroupWindow\('w\$` + groupWindowSizes),
+	// The Table API prints 1,000 rows just as it does a second. Only a window of time has properties, such as its end.
+	regexp.MustCompile(`(?:Tumbling|Sliding)GroupWindow\('[^,]*` + groupWindowSizes + `, properties=\[`),
 }
 
 const (
-	sqlWindow  = `\b(?:Global)?Window(?:Aggregate|Rank|Deduplicate|Join)\([^<]*?[wW]indow=\[`
-	timeColumn = `(?:time_col=\[(?P<column>[^\]]+)\])?`
+	sqlWindow        = `\b(?:Global)?Window(?:Aggregate|Rank|Deduplicate|Join)\([^<]*?[wW]indow=\[`
+	groupWindowSizes = `, (?P<column>[^,]+), (?:\d+, )?(?P<every>\d+)\)\]`
+	timeColumn       = `(?:time_col=\[(?P<column>[^\]]+)\])?`
 )
 
 // unmodeled is what holds events for a time that neither the plan nor the counters
@@ -36,13 +39,14 @@ var unmodeled = []struct {
 }{
 	{"a session window", true, regexp.MustCompile(`SessionWindows|\[SESSION\(|SessionGroupWindow`)},
 	{"a count or global window", true, regexp.MustCompile(`GlobalWindows`)},
-	{"a window of unknown length or with a trigger of its own", true, regexp.MustCompile(`\b(Trigger)?Window\(|TimeWindows\b|GroupWindow\(`)},
+	{"a Table API window whose size may be rows or milliseconds (select its end if it is time)", true, regexp.MustCompile(`GroupWindow\('`)},
+	{"a window of unknown length or with a trigger of its own", true, regexp.MustCompile(`\b(Trigger)?Window\(|TimeWindows\b`)},
 	{"a sink that commits at checkpoints", false, regexp.MustCompile(`: (Global )?Committer\b|StreamingFileWriter|PartitionCommitter`)},
 	{"a mini-batch", false, regexp.MustCompile(`MiniBatchAssigner`)},
 	{"a pattern match", false, regexp.MustCompile(`CepOperator|:Match\(`)},
 	{"a join, sort or OVER window that may wait for the watermark", false,
 		regexp.MustCompile(`:(IntervalJoin\(joinType=\[\w+OuterJoin|TemporalJoin\(|TemporalSort\(|OverAggregate\()`)},
-	{"asynchronous I/O", false, regexp.MustCompile(`async wait operator|async=\[true|:AsyncCalc\(`)},
+	{"asynchronous I/O", false, regexp.MustCompile(`async wait operator|\basync=\[(true|ORDERED|UNORDERED)|:(Async\w+|DeltaJoin)\(`)},
 }
 
 // regularWindow returns the time between the closings of a vertex's window, or 0.
@@ -58,8 +62,8 @@ func (j *job) regularWindow(v *vertex) (every time.Duration, eventTime bool) {
 			}
 			return ""
 		}
-		if every, ok := parseDuration(captured("every")); ok && every > 0 {
-			return every, captured("processing") == "" && !j.isProcessingTime(captured("column"))
+		if every, ok := quantity(captured("every"), nanosecondsIn); ok && every > 0 {
+			return time.Duration(every), captured("processing") == "" && !j.isProcessingTime(captured("column"))
 		}
 	}
 	return 0, false
