@@ -22,10 +22,10 @@ func (w *world) approve(assignments ...string) {
 	}
 }
 
-// addCard gives a host one accelerator, and its Node so many GPUs.
-func (w *world) addCard(host int, gpus string) {
-	w.Network.Hosts[host].Accelerators = []topology.Accelerator{{Kind: "t4", Memory: topology.GB, Power: power.Linear{Max: 1}}}
-	w.nodes[host].Status.Allocatable[defaultGPU] = resource.MustParse(gpus)
+// addCard gives the host "next" one accelerator, and its Node so many GPUs.
+func (w *world) addCard(gpus string) {
+	w.Network.Hosts[1].Accelerators = []topology.Accelerator{{Kind: "t4", Memory: topology.GB, Power: power.Linear{Max: 1}}}
+	w.nodes[1].Status.Allocatable[defaultGPU] = resource.MustParse(gpus)
 }
 
 // share makes the first operators of both applications one, which takes 2000 MIPS.
@@ -83,7 +83,7 @@ func TestPodsGoToTheirApprovedNodes(t *testing.T) {
 }
 
 func TestSharedOperatorsAndAccelerators(t *testing.T) {
-	onCard := func(w *world) { w.addCard(1, "1"); w.sum().Accelerator = "t4" }
+	onCard := func(w *world) { w.addCard("1"); w.sum().Accelerator = "t4" }
 	checkPlans(t, map[string]planCase{
 		"one pod takes the load of all that share it": {func(w *world) {
 			w.share(1)
@@ -128,7 +128,7 @@ func TestSharedOperatorsAndAccelerators(t *testing.T) {
 		}, map[string]string{"log-sum-2": ": 3 short of allocatable nvidia.com/gpu"}},
 		"unless the Node slices it": {func(w *world) {
 			onCard(w)
-			w.addCard(1, "4")
+			w.addCard("4")
 			w.add("log-sum-1", "next", defaultGPU, "1")
 			w.add("log-sum-2", "", defaultGPU, "1")
 		}, map[string]string{"log-sum-2": "next"}},
@@ -144,7 +144,7 @@ func TestSharedOperatorsAndAccelerators(t *testing.T) {
 func TestManifestsOfAPlacement(t *testing.T) {
 	w := newWorld(t)
 	w.share(1)
-	w.addCard(1, "1")
+	w.addCard("1")
 	for _, op := range []*placement.Operator{w.detect(), w.sum()} {
 		op.WorkOn, op.Choices.Count, op.Choices.Within = map[string]float64{"t4": 5}, []int{1, 8}, []time.Duration{0, 20 * time.Millisecond}
 	}
@@ -175,7 +175,7 @@ func TestWhatIsRefusedByName(t *testing.T) {
 		"which its choices do not allow": func(w *world) { w.approve("log/sum near"); w.approved[0].Setting.Replicas = 3 },
 		"cannot ensure survive: host":    func(w *world) { w.SurviveHost = true },
 		"log/sum is placed on different devices at next and at near": func(w *world) {
-			w.addCard(1, "1")
+			w.addCard("1")
 			w.sum().Replicas, w.sum().WorkOn = 2, map[string]float64{"t4": 1}
 			w.approve("log/sum#1 next", "log/sum#2 near")
 		},

@@ -16,7 +16,7 @@ func stranded(t *testing.T, detect string) *cluster {
 	world := readExample(t)
 	world.Applications[0].Operators[1].Replicas, world.Applications[0].Operators[1].Work = 1, 30
 	c := newCluster(t, world)
-	c.create(3, deployment("decode", 1, ""), detect, deployment("alert", 1, ""))
+	c.create(3, deployment("decode", ""), detect, deployment("alert", ""))
 	c.kubectl("", "cordon", "box1", "box2")
 	c.bindAsPlanned()
 	c.kubectl("", "uncordon", "box1", "box2")
@@ -25,7 +25,7 @@ func stranded(t *testing.T, detect string) *cluster {
 }
 
 func TestRebalancingHeedsDisruptionBudgets(t *testing.T) {
-	c := stranded(t, deployment("detect", 1, ""))
+	c := stranded(t, deployment("detect", ""))
 	before := c.nodes()
 	budget := func(name string, allowed int) {
 		c.kubectl("", "create", "poddisruptionbudget", name, "--selector=edgesched/application=watch", fmt.Sprint("--max-unavailable=", allowed))
@@ -63,8 +63,8 @@ func TestRebalancingHeedsDisruptionBudgets(t *testing.T) {
 
 func TestRebalancingSparesWhatItWouldHarm(t *testing.T) {
 	for name, detect := range map[string]string{
-		"local data": deployment("detect", 1, "volumes: [{name: state, emptyDir: {}}]"),
-		"critical":   deployment("detect", 1, "priorityClassName: system-cluster-critical"),
+		"local data": deployment("detect", "volumes: [{name: state, emptyDir: {}}]"),
+		"critical":   deployment("detect", "priorityClassName: system-cluster-critical"),
 		"a Job":      "{apiVersion: batch/v1, kind: Job, metadata: {name: detect}, spec: {" + template("detect", "restartPolicy: Never") + "}}",
 	} {
 		t.Run(name, func(t *testing.T) {

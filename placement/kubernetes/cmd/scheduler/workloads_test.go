@@ -29,8 +29,8 @@ func workload(kind, operator string, replicas int, fields string) string {
 		kind, operator, replicas, labelsOf(operator), fields)
 }
 
-func deployment(operator string, replicas int, podFields string) string {
-	return workload("Deployment", operator, replicas, template(operator, podFields))
+func deployment(operator, podFields string) string {
+	return workload("Deployment", operator, 1, template(operator, podFields))
 }
 
 // create makes the objects, and waits until there are so many pods.
@@ -71,7 +71,7 @@ func TestStatefulPodsGoWhereTheirVolumesAndPortsAre(t *testing.T) {
 		{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]`
 	port := "containers: [{name: main, image: none, ports: [{containerPort: 80, hostPort: 80}]}]"
 	c.create(4, localVolume("data-detect-0", "box2"), localVolume("data-detect-1", "cloud"),
-		workload("StatefulSet", "detect", 2, template("detect", "")+claims), deployment("decode", 1, port), deployment("alert", 1, port))
+		workload("StatefulSet", "detect", 2, template("detect", "")+claims), deployment("decode", port), deployment("alert", port))
 	c.schedule()
 	nodes := c.awaitBound(4)
 	if diff := cmp.Diff([]string{"box2", "cloud"}, []string{nodes["detect-0"], nodes["detect-1"]}); diff != "" {
@@ -94,7 +94,7 @@ func TestStatefulPodsGoWhereTheirVolumesAndPortsAre(t *testing.T) {
 func TestPodsThatComeOneAfterAnother(t *testing.T) {
 	c := newCluster(t, readExample(t))
 	// The second detector is made once the first is ready, and the operator alert never has a pod.
-	c.create(2, deployment("decode", 1, ""), workload("StatefulSet", "detect", 2, template("detect", "")))
+	c.create(2, deployment("decode", ""), workload("StatefulSet", "detect", 2, template("detect", "")))
 	c.schedule()
 	c.awaitBound(2)
 	c.markReady()
