@@ -112,6 +112,11 @@ func TestSharedOperatorsAndAccelerators(t *testing.T) {
 			w.addShared("shared-model-2", "", "cpu", "5")
 			w.add("cam-store", "")
 		}, map[string]string{"shared-model-2": ": short of allocatable cpu", "cam-store": "near"}},
+		"nor does one that is yet to come, and has no room": {func(w *world) {
+			w.share(2)
+			only(w.addShared("shared-model", "near", "cpu", "3"), "near")
+			w.add("cam-store", "")
+		}, map[string]string{"cam-store": "near"}},
 		"each namespace has its own": {func(w *world) {
 			w.share(1)
 			w.addShared("shared-model-1", "near", "cpu", "3")

@@ -391,7 +391,10 @@ func TestRebalancing(t *testing.T) {
 		"mends": {stranded(5, func(*world) {}), map[string]string{
 			"cam-detect": "evict near: leaves far to mend the SLA of cam", "cam-store": "evict near: mend",
 		}},
-		"pods on their approved nodes": {stranded(5, func(w *world) { w.approve("cam/detect far", "cam/store far") }), none},
+		"pods on their approved nodes": {stranded(5, func(w *world) {
+			w.approve("cam/detect far", "cam/store far")
+			w.nodes[2].Status.Allocatable["cpu"] = resource.MustParse("2")
+		}), none},
 		"beside a host that cannot be relieved": {stranded(5, func(w *world) {
 			w.sum().Work, w.pods[2].Spec.NodeName = 500, "next"
 		}), mended},
