@@ -7,57 +7,35 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/component-helpers/resource"
+	"k8s.io/apimachinery/pkg/types"
 	corev1 "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 )
 
-// Amounts of CPU are in thousandths of a core, and others in their own units.
-type amounts map[v1.ResourceName]int64
-
-func amountsOf(list v1.ResourceList) amounts {
-	result := make(amounts, len(list))
-	for name, quantity := range list {
-		switch {
-		case quantity.IsZero():
-		case name == v1.ResourceCPU:
-			result[name] = quantity.MilliValue()
-		default:
-			result[name] = quantity.Value()
-		}
-	}
-	return result
-}
-
-func requestsOf(p *v1.Pod) amounts {
-	requests := amountsOf(resource.PodRequests(p, resource.PodResourcesOptions{UseStatusResources: true}))
-	requests[v1.ResourcePods] = 1
-	return requests
-}
-
 // A cluster says, by Kubernetes' rules, which pod may go to which node.
 type cluster struct {
-	nodes map[string]*node
-	bans  []ban
-	storage
+	nodes      map[string]*node
+	exclusions []exclusion
+	claims     []*v1.PersistentVolumeClaim
+	volumes    []*v1.PersistentVolume
+	claimUsers map[types.NamespacedName]*v1.Pod // a pod that uses each
 }
 
 type node struct {
 	*v1.Node
-	free  amounts    // negative if it is overcommitted
-	ports []hostPort // those that are taken
+	free amounts // negative if it is overcommitted
 }
 
-// A ban is a running pod's required anti-affinity, which binds newcomers too.
-type ban struct {
+// An exclusion is a running pod's required anti-affinity, which binds newcomers too.
+type exclusion struct {
 	pods       labels.Selector
 	namespaces []string // nil means all
 	key, value string   // the label of the nodes that it covers
 }
 
 func newCluster(v view) *cluster {
-	c := &cluster{nodes: make(map[string]*node, len(v.nodes)), storage: newStorage(v)}
+	c := &cluster{nodes: make(map[string]*node, len(v.nodes)), claims: v.claims, volumes: v.volumes, claimUsers: make(map[types.NamespacedName]*v1.Pod)}
 	for _, n := range v.nodes {
 		c.nodes[n.Name] = &node{Node: n, free: amountsOf(n.Status.Allocatable)}
 	}
@@ -77,7 +55,6 @@ func (c *cluster) add(p *v1.Pod, nodeName string) {
 		return
 	}
 	c.use(p)
-	n.ports = append(n.ports, hostPortsOf(p)...)
 	for name, amount := range requestsOf(p) {
 		n.free[name] -= amount
 	}
@@ -87,23 +64,23 @@ func (c *cluster) add(p *v1.Pod, nodeName string) {
 		if err != nil || !covered {
 			continue
 		}
-		b := ban{pods: selector, namespaces: term.Namespaces, key: term.TopologyKey, value: value}
+		e := exclusion{pods: selector, namespaces: term.Namespaces, key: term.TopologyKey, value: value}
 		if term.NamespaceSelector != nil {
-			b.namespaces = nil // Namespaces are not watched, so err on the safe side.
-		} else if len(b.namespaces) == 0 {
-			b.namespaces = []string{p.Namespace}
+			e.namespaces = nil // Namespaces are not watched, so err on the safe side.
+		} else if len(e.namespaces) == 0 {
+			e.namespaces = []string{p.Namespace}
 		}
-		c.bans = append(c.bans, b)
+		c.exclusions = append(c.exclusions, e)
 	}
 }
 
 // objections returns a function that says why a node will not take the pod, or "" if it will.
 func (c *cluster) objections(p *v1.Pod) func(nodeName string) string {
 	affinity, requests := nodeaffinity.GetRequiredNodeAffinity(p), requestsOf(p)
-	resources, ports := slices.Sorted(maps.Keys(requests)), hostPortsOf(p)
+	resources := slices.Sorted(maps.Keys(requests))
 	volumes, noVolumes := c.volumesOf(p)
-	bans := slices.DeleteFunc(slices.Clone(c.bans), func(b ban) bool {
-		return !b.pods.Matches(labels.Set(p.Labels)) || b.namespaces != nil && !slices.Contains(b.namespaces, p.Namespace)
+	exclusions := slices.DeleteFunc(slices.Clone(c.exclusions), func(e exclusion) bool {
+		return !e.pods.Matches(labels.Set(p.Labels)) || e.namespaces != nil && !slices.Contains(e.namespaces, p.Namespace)
 	})
 	return func(nodeName string) string {
 		n := c.nodes[nodeName]
@@ -122,19 +99,14 @@ func (c *cluster) objections(p *v1.Pod) func(nodeName string) string {
 		if matches, _ := affinity.Match(n.Node); !matches { // A term that does not parse matches nothing.
 			return "outside its node selector or affinity"
 		}
-		for _, b := range bans {
-			if value, ok := n.Labels[b.key]; ok && value == b.value {
+		for _, e := range exclusions {
+			if value, ok := n.Labels[e.key]; ok && value == e.value {
 				return "barred by another pod's anti-affinity"
 			}
 		}
-		for _, port := range ports {
-			if !port.isFreeOn(n) {
-				return "with " + port.String() + " taken"
-			}
-		}
 		for _, name := range resources {
-			if requests[name] > n.free[name] {
-				return "short of " + requestPrefix + string(name)
+			if requests[name] > n.room(name) {
+				return "short of " + name
 			}
 		}
 		return ""

@@ -12,26 +12,12 @@ import (
 	"k8s.io/component-helpers/storage/volume"
 )
 
-// storage is a cluster's volume claims, and the volumes that they are bound to.
-type storage struct {
-	claims  map[types.NamespacedName]*v1.PersistentVolumeClaim
-	volumes map[string]*v1.PersistentVolume
-	users   map[types.NamespacedName]*v1.Pod // a pod that uses each claim
-	denied  bool
-}
-
-func newStorage(v view) storage {
-	s := storage{
-		claims: make(map[types.NamespacedName]*v1.PersistentVolumeClaim), volumes: make(map[string]*v1.PersistentVolume),
-		users: make(map[types.NamespacedName]*v1.Pod), denied: v.denied[claimKind] || v.denied[volumeKind],
+// find returns the object of that name, or nil.
+func find[T metav1.Object](objects []T, name types.NamespacedName) (found T) {
+	if i := slices.IndexFunc(objects, func(o T) bool { return o.GetName() == name.Name && o.GetNamespace() == name.Namespace }); i >= 0 {
+		return objects[i]
 	}
-	for _, claim := range v.claims {
-		s.claims[types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}] = claim
-	}
-	for _, pv := range v.volumes {
-		s.volumes[pv.Name] = pv
-	}
-	return s
+	return found
 }
 
 func claimOf(p *v1.Pod, v *v1.Volume) (name types.NamespacedName, isClaim bool) {
@@ -48,25 +34,23 @@ func claimOf(p *v1.Pod, v *v1.Volume) (name types.NamespacedName, isClaim bool) 
 }
 
 // use notes that a pod uses its claims, so that no other gets one that is for a single pod.
-func (s storage) use(p *v1.Pod) {
+func (c *cluster) use(p *v1.Pod) {
 	for _, v := range p.Spec.Volumes {
 		if name, isClaim := claimOf(p, &v); isClaim {
-			s.users[name] = p
+			c.claimUsers[name] = p
 		}
 	}
 }
 
 // volumesOf returns the volumes behind a pod's claims, or says why it cannot have them on any node.
-func (s storage) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal string) {
+func (c *cluster) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal string) {
 	for _, v := range p.Spec.Volumes {
 		name, isClaim := claimOf(p, &v)
 		if !isClaim {
 			continue
 		}
-		claim, user := s.claims[name], s.users[name]
+		claim, user := find(c.claims, name), c.claimUsers[name]
 		switch {
-		case s.denied:
-			refusal = "cannot be read: the scheduler's role lacks the rules for volumes in deploy/rbac.yaml"
 		case claim == nil:
 			refusal = "does not exist"
 		case claim.DeletionTimestamp != nil:
@@ -75,12 +59,12 @@ func (s storage) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal s
 			refusal = "was not made for this pod"
 		case claim.Status.Phase != v1.ClaimBound && !metav1.HasAnnotation(claim.ObjectMeta, volume.AnnBindCompleted):
 			refusal = "is not bound, and " + SchedulerName + " does not bind one that waits for its first consumer"
-		case s.volumes[claim.Spec.VolumeName] == nil:
+		case find(c.volumes, types.NamespacedName{Name: claim.Spec.VolumeName}) == nil:
 			refusal = "has lost its volume " + claim.Spec.VolumeName
 		case user != nil && user.UID != p.UID && slices.Contains(claim.Spec.AccessModes, v1.ReadWriteOncePod):
 			refusal = "is for one pod only, and " + user.Name + " has it"
 		default:
-			volumes = append(volumes, s.volumes[claim.Spec.VolumeName])
+			volumes = append(volumes, find(c.volumes, types.NamespacedName{Name: claim.Spec.VolumeName}))
 			continue
 		}
 		return nil, fmt.Sprintf("the volume claim %s %s", name.Name, refusal)
@@ -88,23 +72,24 @@ func (s storage) volumesOf(p *v1.Pod) (volumes []*v1.PersistentVolume, refusal s
 	return volumes, ""
 }
 
-// reaches reports whether a volume can be mounted on a node.
-func reaches(pv *v1.PersistentVolume, n *v1.Node) bool {
-	// Older volumes name their zones in a label, as "a__b". A node without zones is in all.
-	for _, keys := range [][]string{{v1.LabelTopologyZone, v1.LabelFailureDomainBetaZone}, {v1.LabelTopologyRegion, v1.LabelFailureDomainBetaRegion}} {
-		allowed, at := firstLabel(pv.Labels, keys...), firstLabel(n.Labels, keys...)
-		if allowed != "" && at != "" && !slices.Contains(strings.Split(allowed, "__"), at) {
-			return false
-		}
-	}
-	return volume.CheckNodeAffinity(pv, n.Labels) == nil
+// zoneLabels are those in which a volume may name its zones and regions, each with the label that has replaced it.
+var zoneLabels = map[string]string{
+	v1.LabelTopologyZone: v1.LabelTopologyZone, v1.LabelFailureDomainBetaZone: v1.LabelTopologyZone,
+	v1.LabelTopologyRegion: v1.LabelTopologyRegion, v1.LabelFailureDomainBetaRegion: v1.LabelTopologyRegion,
 }
 
-func firstLabel(labels map[string]string, keys ...string) string {
-	for _, key := range keys {
-		if value := labels[key]; value != "" {
-			return value
+// reaches reports whether a volume can be mounted on a node. As for kube-scheduler, a node with
+// any of the zoneLabels must match all that the volume has, and a node with none is in every zone.
+func reaches(pv *v1.PersistentVolume, n *v1.Node) bool {
+	var zoned, outside bool
+	for label, newer := range zoneLabels {
+		at, has := n.Labels[label]
+		if zoned = zoned || has; !has {
+			at = n.Labels[newer]
 		}
+		// Several zones are written as "a__b". A list with an empty name is not valid, and does not count.
+		allowed := strings.Split(pv.Labels[label], "__")
+		outside = outside || !slices.Contains(allowed, "") && !slices.Contains(allowed, at)
 	}
-	return ""
+	return (!zoned || !outside) && volume.CheckNodeAffinity(pv, n.Labels) == nil
 }

@@ -72,7 +72,7 @@ func TestHostPorts(t *testing.T) {
 		"the same":         {v1.ContainerPort{HostPort: 80}, v1.ContainerPort{HostPort: 80, Protocol: v1.ProtocolTCP}, "next"},
 		"another number":   {v1.ContainerPort{HostPort: 80}, v1.ContainerPort{HostPort: 81}, "near"},
 		"another protocol": {v1.ContainerPort{HostPort: 80}, v1.ContainerPort{HostPort: 80, Protocol: v1.ProtocolUDP}, "near"},
-		"another address":  {v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.1"}, v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.2"}, "near"},
+		"another address":  {v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.1"}, v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.2"}, "next"},
 		"all, then one":    {v1.ContainerPort{HostPort: 80}, v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.2"}, "next"},
 		"one, then all":    {v1.ContainerPort{HostPort: 80, HostIP: "192.0.2.1"}, v1.ContainerPort{HostPort: 80}, "next"},
 	} {
@@ -87,4 +87,32 @@ func TestHostPorts(t *testing.T) {
 		cases[name+", together"] = planCase{setUp(""), map[string]string{"cam-detect": "near", "cam-store": c.want}}
 	}
 	checkPlans(t, cases)
+}
+
+// The answers are those of kube-scheduler's VolumeZone plugin.
+func TestVolumeZones(t *testing.T) {
+	type labels = map[string]string
+	const zone, region, betaZone = v1.LabelTopologyZone, v1.LabelTopologyRegion, v1.LabelFailureDomainBetaZone
+	for name, c := range map[string]struct {
+		volume, node labels
+		want         bool
+	}{
+		"a node without topology":     {labels{zone: "a"}, nil, true},
+		"one of its zones":            {labels{zone: "a__b"}, labels{zone: "b", region: "r"}, true},
+		"another zone":                {labels{zone: "a__b"}, labels{zone: "c"}, false},
+		"a node with only a region":   {labels{zone: "a"}, labels{region: "r"}, false},
+		"a node without the region":   {labels{zone: "a", region: "r"}, labels{zone: "a"}, false},
+		"an old label on the volume":  {labels{betaZone: "a"}, labels{zone: "a"}, true},
+		"an old label on the node":    {labels{zone: "a"}, labels{betaZone: "a"}, false},
+		"old labels that differ":      {labels{betaZone: "a"}, labels{betaZone: "b", zone: "a"}, false},
+		"both labels on the volume":   {labels{zone: "a", betaZone: "b"}, labels{zone: "a"}, false},
+		"a list that cannot be read":  {labels{zone: "a____b"}, labels{zone: "c"}, true},
+		"a volume without a topology": {nil, labels{zone: "a"}, true},
+	} {
+		pv, node := new(v1.PersistentVolume), new(v1.Node)
+		pv.Labels, node.Labels = c.volume, c.node
+		if got := reaches(pv, node); got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
 }
