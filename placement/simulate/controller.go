@@ -3,6 +3,8 @@ package simulate
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/edgesched/edgesched/placement"
 )
@@ -28,8 +30,8 @@ type Observation struct {
 }
 
 // Moves returns the moves that a new placement would begin, each with its pause.
-// An operator that has no host now starts afresh, and is not among them. [Pause]
-// is the quick way to ask about a single move.
+// An operator that has no host now starts afresh, and is not among them. A shared
+// one is there once. [Pause] and [Pauses] are the quick ways to ask.
 func (o Observation) Moves(assignments []placement.Assignment) ([]Move, error) {
 	p, top := o.Problem, o.Problem.Topology()
 	now, err := p.State(o.Assignments)
@@ -41,20 +43,17 @@ func (o Observation) Moves(assignments []placement.Assignment) ([]Move, error) {
 		return nil, fmt.Errorf("simulate: %w", err)
 	}
 	var moves []Move
-	var cargoes []cargo
-	for op := range placement.OperatorID(p.NumOperators()) {
-		from, runs := now.Host(op)
-		to, stays := next.Host(op)
-		if runs && stays && from != to {
-			info := p.Operator(op)
+	pauses, listed := Pauses(now, next), map[member]bool{}
+	for _, op := range slices.Sorted(maps.Keys(pauses)) {
+		info := now.Problem().Operator(op)
+		from, _ := now.Host(op)
+		to, _ := next.Host(op)
+		if server := serverOf(p.Name(info.Application), info); !listed[server] {
+			listed[server] = true
 			moves = append(moves, Move{
-				Application: p.Name(info.Application), Operator: info.Name, From: top.Host(from).Name, To: top.Host(to).Name,
+				Application: p.Name(info.Application), Operator: info.Name, From: top.Host(from).Name, To: top.Host(to).Name, Pause: pauses[op],
 			})
-			cargoes = append(cargoes, cargoOf(p, op, from, to))
 		}
-	}
-	for i, pause := range pauses(next, cargoes) {
-		moves[i].Pause = pause
 	}
 	return moves, nil
 }

@@ -32,6 +32,33 @@ func Pause(s *placement.State, op placement.OperatorID, from, to topology.HostID
 	return pauses(s, []cargo{cargoOf(s.Problem(), op, from, to)})[0]
 }
 
+// Pauses is [Pause] for all operators whose hosts differ between two states of a problem, if
+// they move at once. A shared operator's memory is sent once, and it pauses in all its applications.
+func Pauses(now, next *placement.State) map[placement.OperatorID]time.Duration {
+	p := now.Problem()
+	var cargoes []cargo
+	movers := map[member][]placement.OperatorID{}
+	var order []member
+	for op := range placement.OperatorID(p.NumOperators()) {
+		from, runs := now.Host(op)
+		if to, stays := next.Host(op); runs && stays && from != to {
+			info := p.Operator(op)
+			server := serverOf(p.Name(info.Application), info)
+			if movers[server] == nil {
+				order, cargoes = append(order, server), append(cargoes, cargoOf(p, op, from, to))
+			}
+			movers[server] = append(movers[server], op)
+		}
+	}
+	all := map[placement.OperatorID]time.Duration{}
+	for i, pause := range pauses(next, cargoes) {
+		for _, op := range movers[order[i]] {
+			all[op] = pause
+		}
+	}
+	return all
+}
+
 // A cargo is the memory that a move has to send.
 type cargo struct {
 	bits  float64

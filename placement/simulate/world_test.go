@@ -267,3 +267,18 @@ func TestAnOldRouteIsStillShared(t *testing.T) {
 		t.Errorf("the other must wait for 3 s behind it; got %+v", got)
 	}
 }
+
+// The 2 MB take 2 s, however many applications share them.
+func TestASharedOperatorMovesOnce(t *testing.T) {
+	first, second := stateful("first", 2), stateful("second", 2)
+	first.Operators[0].Shared, second.Operators[0].Shared = "model", "model"
+	p := line(first, second).Problem(t)
+	moves, err := simulate.Observation{Problem: p, Assignments: on(p, "A")}.Moves(on(p, "B"))
+	if err != nil || len(moves) != 1 {
+		t.Fatalf("got %v and the error %v; want one move", moves, err)
+	}
+	near(t, "the pause", moves[0].Pause, 2*time.Second, 0.01)
+	if pauses := simulate.Pauses(p.Carry(on(p, "A")), p.Carry(on(p, "B"))); pauses[0] != moves[0].Pause || pauses[1] != moves[0].Pause {
+		t.Errorf("the pauses are %v; want %v in both applications", pauses, moves[0].Pause)
+	}
+}
