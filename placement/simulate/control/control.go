@@ -1,4 +1,4 @@
-// Package control has a controller for [simulate.Play], built on search.
+// Package control has controllers for [simulate.Play].
 package control
 
 import (
@@ -12,53 +12,43 @@ import (
 	"github.com/edgesched/edgesched/placement/simulate"
 )
 
-// A Replacer moves operators when that pays. The zero value is ready to use. It keeps
-// no state, and foresees waiting only if the problem has a queueing model.
+// A Replacer moves operators when that pays. The zero value is ready to use. It keeps no state,
+// changes no operator's setting, and foresees waiting only if the problem has a queueing model.
 //
-// It mends at once if an operator has no host or does not fit its own, if a queue is
-// overloaded, or if an SLA breaks and the estimate agrees. Every half minute it also
-// looks at the SLAs that keep breaking, or hold but have lost the problem's margin. It
-// makes only those moves that promise to gain four times as much time within SLAs as
-// their pauses lose, and so sits out a near miss that is costly to mend.
+// It acts at once if an operator has no host or does not fit its own, or if more SLAs break than
+// in the step before, and every half minute while an SLA lacks the margin. A move must gain more
+// time within SLAs than it loses: in its pause, while its backlog drains, and in the applications
+// that wait behind that backlog. So it sits out a miss that would take longer to mend than to pass.
 //
-// After a calm minute, and every minute from then on, it looks for power to save, as by
-// switching hosts off again. A saving must keep the SLAs with the margin. It must also be worth
-// the pause: the mean power of an application, for each minute that it disturbs one.
-// If it has had to make the same move three times, it waits for a longer calm.
+// At the end of each calm minute it looks for power to save, as by switching hosts off again. A
+// saving must keep the margin, and be worth the mean power of an application for each minute
+// that it breaks an SLA. After making the same move three times, it waits for a longer calm.
 //
-// If there is no room for all, it gives up the margin, and then applications that
-// already lack a host, which it tries again after the next step. If that is not
-// enough, it changes nothing.
+// If there is no room for all, it gives up the margin, and then the operators
+// that have no host and fit on none. It tries those again after the next step.
 type Replacer struct {
-	// Placer searches. Zero Steps means 400 for each operator, and at least 10,000.
+	// Placer searches for room and for savings. Zero Steps means 400 for each operator, and at least 10,000.
 	Placer search.Placer
-	// Options limit and price moves further. With SavePower it looks for savings after
-	// every step, calm or not. RetryBroken is taken as set.
-	Options search.ReplaceOptions
 
 	_ struct{}
 }
 
 // How often a Replacer looks for something to do that is not urgent.
-const (
-	mendEvery = 30 * time.Second
-	saveEvery = time.Minute
-)
+const mendEvery, saveEvery = 30 * time.Second, time.Minute
 
 // Control implements [simulate.Controller].
 func (c Replacer) Control(ctx context.Context, seen simulate.Observation) ([]placement.Assignment, error) {
-	past := record(append(slices.Clip(seen.Earlier), cmp.Or(seen.Measured, &simulate.Result{})))
-	now, err := newOutlook(seen.Problem, seen.Assignments, past)
-	if err != nil {
-		return nil, err
+	past := history(append(slices.Clip(seen.Earlier), cmp.Or(seen.Measured, &simulate.Result{})))
+	now := newForecast(seen.Problem, seen.Assignments, past)
+	if now.present.Check() != nil {
+		return c.repair(ctx, now)
 	}
-	if now.urgent() || now.alarmed || past.due(mendEvery) && now.troubled() {
-		mended, err := c.mend(ctx, now)
-		if mended != nil || err != nil || now.urgent() {
+	if past.worsened() || past.due(mendEvery) && slices.ContainsFunc(now.running, now.lacksMargin) {
+		if mended, err := newObjective(now).best(ctx, seen.Assignments); mended != nil || err != nil {
 			return mended, err
 		}
 	}
-	if c.Options.SavePower || past.calm(seen.Problem) && (past.due(saveEvery) || past.wasUnsettled(seen.Problem)) {
+	if past.due(saveEvery) && past.calm(seen.Problem) {
 		return c.save(ctx, now)
 	}
 	return nil, nil

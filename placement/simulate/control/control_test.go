@@ -12,7 +12,6 @@ import (
 	"github.com/edgesched/edgesched/latency"
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/scenario"
-	"github.com/edgesched/edgesched/placement/search"
 	"github.com/edgesched/edgesched/placement/simulate"
 	"github.com/edgesched/edgesched/placement/simulate/control"
 	"github.com/edgesched/edgesched/power"
@@ -66,10 +65,35 @@ func Example() {
 	// Output: SLAs held 97% of the time, with 2 moves: to the rack and back
 }
 
+type changes = map[time.Duration][]placement.Change
+
+func play(t *testing.T, p *placement.Problem, assignments []placement.Assignment, c changes, length time.Duration) *simulate.History {
+	t.Helper()
+	h, err := simulate.Play(t.Context(), p, assignments, &simulate.Timeline{Duration: length, Changes: c, Controller: control.Replacer{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return h
+}
+
+// summary lists the moves, and the applications that fail in the last step.
+func summary(h *simulate.History) (lines []string) {
+	for _, r := range h.Steps {
+		for _, m := range r.Moves {
+			lines = append(lines, fmt.Sprint(r.Start, " ", m.Application, " to ", m.To))
+		}
+	}
+	for _, app := range h.Steps[len(h.Steps)-1].Applications {
+		if app.Verdict.Violated() {
+			lines = append(lines, app.Name+" fails")
+		}
+	}
+	return lines
+}
+
 func TestReplacer(t *testing.T) {
-	type changes = map[time.Duration][]placement.Change
 	rush := changes{0: {placement.ScaleRates("camera", 2.3)}, 20 * time.Second: {placement.ScaleRates("camera", 1)}}
-	long := changes{0: {placement.ScaleRates("camera", 2.3)}}
+	narrow := placement.SetBandwidth("street", "center", 250e6) // 4 GB take 128 s.
 	// Each rush comes just when the calm before it has moved the camera back.
 	waves := changes{}
 	for at := time.Duration(0); at < 12*time.Minute; at += 2 * time.Minute {
@@ -85,22 +109,17 @@ func TestReplacer(t *testing.T) {
 		minutes time.Duration // 1 by default
 		memory  topology.Bytes
 		margin  float64
-		options search.ReplaceOptions
 		want    []string // the moves, and the applications that fail in the last step
 	}{
 		{name: "quiet"},
 		{name: "a rush", changes: rush, want: []string{"10s camera to rack"}},
-		{
-			name: "a rush, saving power", changes: rush, options: search.ReplaceOptions{SavePower: true},
-			want: []string{"10s camera to rack", "30s camera to pole"},
-		},
-		{name: "a rush, and a calm", changes: rush, minutes: 3, want: []string{"10s camera to rack", "1m20s camera to pole"}},
+		{name: "a rush, and a calm", changes: rush, minutes: 3, want: []string{"10s camera to rack", "2m0s camera to pole"}},
 		{
 			name: "waves", changes: waves, minutes: 12,
-			want: []string{"20s camera to rack", "1m40s camera to pole", "2m20s camera to rack", "3m40s camera to pole", "4m20s camera to rack"},
+			want: []string{"20s camera to rack", "2m0s camera to pole", "2m20s camera to rack", "4m0s camera to pole", "4m20s camera to rack"},
 		},
-		{name: "a rush that is shorter than the pause", changes: rush, memory: 8e9},
-		{name: "a rush that outlasts it", changes: long, memory: 4e9, minutes: 6, want: []string{"3m30s camera to rack"}},
+		{name: "a rush that is shorter than the pause", changes: changes{0: {rush[0][0], narrow}, 20 * time.Second: rush[20*time.Second]}, memory: 4e9},
+		{name: "a rush that outlasts it", changes: changes{0: {rush[0][0], narrow}}, memory: 4e9, minutes: 10, want: []string{"3m30s camera to rack"}},
 		{name: "a rise within the SLA", changes: changes{0: {placement.ScaleRates("camera", 1.5)}}},
 		{
 			name: "a calm that leaves no margin", minutes: 3, margin: 0.3, want: []string{"10s camera to rack"},
@@ -113,7 +132,7 @@ func TestReplacer(t *testing.T) {
 		{name: "an arrival that switches the rack on", changes: changes{0: {placement.Deploy(app("new", 1e6))}}, want: []string{"10s camera to rack"}},
 		{name: "an arrival, and a pause that the pole's power is not worth", changes: changes{0: {placement.Deploy(app("new", 1e6))}}, memory: 1e9},
 		{name: "a new replica that must be apart", changes: changes{0: {placement.Deploy(pair)}}, want: []string{"10s camera to rack"}},
-		{name: "no room for what runs", changes: changes{0: {placement.ScaleRates("camera", 20)}}, want: []string{"camera fails"}},
+		{name: "no room for what runs", changes: changes{0: {placement.ScaleRates("camera", 20)}}, want: []string{"10s camera to rack", "camera fails"}},
 		{name: "a new rule", changes: changes{0: {placement.Deploy(choosy)}}, want: []string{"10s camera to rack"}},
 		{name: "no hosts", changes: changes{0: {placement.FailHost("pole"), placement.FailHost("rack")}}, want: []string{"camera fails"}},
 		{
@@ -123,23 +142,7 @@ func TestReplacer(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			p, assignments := cameraWith(max(tt.memory, 1e6), placement.Margin{Rate: tt.margin, Work: tt.margin})
-			h, err := simulate.Play(t.Context(), p, assignments, &simulate.Timeline{
-				Duration: max(tt.minutes, 1) * time.Minute, Changes: tt.changes, Controller: control.Replacer{Options: tt.options},
-			})
-			if err != nil {
-				t.Fatal(err)
-			}
-			var got []string
-			for _, r := range h.Steps {
-				for _, m := range r.Moves {
-					got = append(got, fmt.Sprint(r.Start, " ", m.Application, " to ", m.To))
-				}
-			}
-			for _, app := range h.Steps[len(h.Steps)-1].Applications {
-				if !app.Held {
-					got = append(got, app.Name+" fails")
-				}
-			}
+			got := summary(play(t, p, assignments, tt.changes, max(tt.minutes, 1)*time.Minute))
 			if diff := cmp.Diff(tt.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}

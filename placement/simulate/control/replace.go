@@ -4,113 +4,72 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
-	"sync"
 
 	"github.com/edgesched/edgesched/placement"
 	"github.com/edgesched/edgesched/placement/search"
-	"github.com/edgesched/edgesched/placement/simulate"
-	"github.com/edgesched/edgesched/power"
-	"github.com/edgesched/edgesched/topology"
 )
 
+// repair finds hosts for the operators that have none, or do not fit their own.
+func (c Replacer) repair(ctx context.Context, now *forecast) ([]placement.Assignment, error) {
+	o := newObjective(now)
+	for _, p := range slices.Compact([]*placement.Problem{now.atMargin.Problem(), now.present.Problem()}) {
+		if repaired, err := c.search(ctx, o, p); !errors.As(err, new(*placement.FitError)) {
+			return repaired, err
+		}
+	}
+	return o.best(ctx, firstFit(now.present.Clone()))
+}
+
+// firstFit puts each operator that has no host on the nearest with room. An
+// application that then still lacks all replicas of an operator leaves its hosts to others.
+func firstFit(s *placement.State) []placement.Assignment {
+	p := s.Problem()
+	for app := range p.Applications() {
+		for op := range s.Unplaced(app) {
+			for candidate := range s.Candidates(op) {
+				s.Assign(op, candidate.Host)
+				break
+			}
+		}
+		runs := map[string]bool{} // by declared operator
+		for op := range p.Operators(app) {
+			_, placed := s.Host(op)
+			runs[p.Operator(op).Declared] = runs[p.Operator(op).Declared] || placed
+		}
+		down := slices.Contains(slices.Collect(maps.Values(runs)), false)
+		for op := range p.Operators(app) {
+			if down && p.Operator(op).Shared == "" {
+				s.Unassign(op)
+			}
+		}
+	}
+	return s.Assignments()
+}
+
 // save returns a placement that saves enough power, or nil.
-func (c Replacer) save(ctx context.Context, now *outlook) ([]placement.Assignment, error) {
-	b := newBargain(now, saving)
-	if now.troubled() { // The load may be a rush that has merely lasted, so a pause is as dear as in mending.
-		b.pauses = mending.pauses * mending.worth
+func (c Replacer) save(ctx context.Context, now *forecast) ([]placement.Assignment, error) {
+	o := newObjective(now)
+	o.saving = true
+	if !slices.ContainsFunc(now.running, now.lacksMargin) { // Otherwise the load may be a rush that has merely lasted.
+		o.minutePrice = o.meanPower
 	}
-	proposal, err := c.propose(ctx, b, now.atMargin.Problem())
-	if errors.As(err, new(*placement.FitError)) {
-		return nil, nil
+	if saved, err := c.search(ctx, o, now.atMargin.Problem()); !errors.As(err, new(*placement.FitError)) {
+		return saved, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	if c.Options.MaxMoves != nil || c.Options.MovePrice != 0 || c.Options.MovePricer != nil {
-		return b.strike(proposal), nil // Only search heeds these.
-	}
-	// The first placement may have taken far more effort than a search has here.
-	return b.strike(proposal, now.undone()), nil
+	return nil, nil
 }
 
-// mend returns a placement that keeps more SLAs, or nil.
-func (c Replacer) mend(ctx context.Context, now *outlook) ([]placement.Assignment, error) {
-	for {
-		b := newBargain(now, mending)
-		proposal, err := c.propose(ctx, b, now.atMargin.Problem())
-		var noFit *placement.FitError
-		if p := now.atMargin.Problem(); errors.As(err, &noFit) && now.urgent() && p.Raised() != p {
-			proposal, err = c.propose(ctx, b, now.present.Problem())
-		}
-		if err == nil {
-			return b.strike(proposal), nil
-		}
-		if !errors.As(err, &noFit) {
-			return nil, err
-		}
-		homeless := now.homeless()
-		if len(homeless) == 0 {
-			return nil, nil
-		}
-		loser := homeless[len(homeless)-1]
-		if slices.Contains(homeless, noFit.Application) {
-			loser = noFit.Application
-		}
-		fewer, err := now.atMargin.Problem().Derive(func(d *placement.Draft) { d.TakeDown(loser, noFit) })
-		if err != nil {
-			return nil, err
-		}
-		if now, err = newOutlook(fewer, now.present.Assignments(), now.past); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// propose searches one of the outlook's two problems, at the bargain's prices.
-func (c Replacer) propose(ctx context.Context, b *bargain, p *placement.Problem) (*placement.State, error) {
-	placer, options := c.Placer, c.Options
+// search places one of the forecast's two problems, and then descends, which takes back the moves that do not pay.
+func (c Replacer) search(ctx context.Context, o *objective, p *placement.Problem) ([]placement.Assignment, error) {
+	placer := c.Placer
 	placer.Steps = cmp.Or(placer.Steps, max(400*p.NumOperators(), 10_000))
-	placer.ViolationPrice = cmp.Or(placer.ViolationPrice, b.violationPrice())
-	options.SavePower, options.MovePricer = true, &pricer{bargain: b, also: options.MovePricer, known: map[journey]power.Watts{}}
-	s := placement.NewState(p)
-	b.now.correct(s)
-	replaced, err := placer.ReplaceFrom(ctx, s, b.now.present.Assignments(), &options)
+	placer.ViolationPrice = cmp.Or(placer.ViolationPrice, newObjective(o.now).price(leastHorizon.Minutes()))
+	options := &search.ReplaceOptions{SavePower: true, MovePricer: o}
+	replaced, err := placer.ReplaceFrom(ctx, o.now.corrected(p, nil), o.now.present.Assignments(), options)
 	if err != nil {
 		return nil, err
 	}
-	return p.State(replaced.Result.Assignments())
-}
-
-// A pricer prices each move for search, as if it were the only one.
-type pricer struct {
-	bargain *bargain
-	also    search.MovePricer // the user's, or nil
-
-	mu    sync.Mutex // guards known, and the states of the bargain
-	known map[journey]power.Watts
-}
-
-type journey struct {
-	op placement.OperatorID
-	to topology.HostID
-}
-
-func (p *pricer) PriceMove(op placement.OperatorID, from, to topology.HostID) power.Watts {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	price, known := p.known[journey{op, to}]
-	if !known {
-		now := p.bargain.now
-		app := now.present.Problem().Operator(op).Application
-		const utilization = 0.5 // a guess, since it depends on where the other operators go
-		outage := now.outageMinutes(app, simulate.Pause(now.present, op, from, to), utilization)
-		// Search has one price for every broken SLA, that of the longest horizon, so a shorter one makes the move dearer.
-		price = p.bargain.price(p.bargain.pauses * min(outage/now.horizon[app].Minutes(), 1) * p.bargain.longest().Minutes())
-		if p.also != nil {
-			price += p.also.PriceMove(op, from, to)
-		}
-		p.known[journey{op, to}] = price
-	}
-	return price
+	return o.best(ctx, replaced.Result.Assignments())
 }
