@@ -23,10 +23,10 @@ func (s *settings) newUploader() (agent.Uploader, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", source, err)
 	case s.toS3():
-		return s3.NewUploader(s.url, &s3.Options{RootCAs: roots})
+		return s3.NewUploader(s.url, &s3.Options{RootCAs: roots, Insecure: s.insecure})
 	}
 	return agent.NewHTTPUploader(s.url, &agent.HTTPOptions{
-		User: os.Getenv("EDGESCHED_USER"), Password: os.Getenv("EDGESCHED_PASSWORD"), Tag: s.tag, RootCAs: roots,
+		User: os.Getenv("EDGESCHED_USER"), Password: os.Getenv("EDGESCHED_PASSWORD"), Tag: s.tag, RootCAs: roots, Insecure: s.insecure,
 	})
 }
 
@@ -50,10 +50,9 @@ func withAuthorities(file string) (*x509.CertPool, error) {
 }
 
 // advise adds to an error the settings that may mend it.
-func advise(err error, to agent.Uploader) error {
-	_, toGateway := to.(*agent.HTTPUploader)
+func (c *config) advise(err error) error {
 	switch {
-	case errors.Is(err, agent.ErrDenied) && toGateway:
+	case errors.Is(err, agent.ErrDenied) && c.bucket == nil:
 		return fmt.Errorf("%w\ncredentials come from EDGESCHED_USER and EDGESCHED_PASSWORD, and the tag from -tag", err)
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return fmt.Errorf("%w\nname a private certificate authority with -ca", err)

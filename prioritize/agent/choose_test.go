@@ -20,6 +20,8 @@ func TestPatternsChooseFiles(t *testing.T) {
 		{"*.png", "holes.png cache", "a.png run/c.png"},
 		{"*.png", "run/*", "Holes.png a.png"},
 		{"", "run/ *.PNG [!y]*.tif", "!z y1.tif"},
+		{"run/**/*.png", "", "run/c.png run/cache/deep/b.png"},
+		{"*.{PNG,tif}", "**/cache/** {a,x1}.*", "Holes.png run/c.png y1.tif"},
 		{"[!x]*.tif", "", "y1.tif"},
 		{`\!z [x!]1.tif`, "", "!z x1.tif"},
 	} {
@@ -108,16 +110,12 @@ func TestEmptyFoldersCountAsSkippedUnlessTheAgentEmptiedThem(t *testing.T) {
 
 func TestALoneFileIsProcessedUnderACap(t *testing.T) {
 	for _, c := range []struct {
-		quick        bool
 		uplink       prioritize.BitRate
 		size, shrunk int
-	}{{true, 20e6, 5000, 1}, {false, 1e6, 200_000, 1}, {false, 1e6, 5000, 0}, {true, 1e10, 200_000, 0}} {
+	}{{1e6, 200_000, 1}, {1e6, 5000, 0}, {1e10, 200_000, 0}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			simulated(t, numbered(1, c.size), func(r *rig) {
 				r.opts.Operator, r.opts.Policy, r.opts.Uplink = trim, nil, c.uplink
-				if c.quick {
-					r.opts.AssumeQuickOperator()
-				}
 				r.ok(r.once())
 				equal(r, c.shrunk, r.Stats().Shrunk)
 			})
@@ -138,4 +136,46 @@ func TestDeleteInAFolderWhoseNameIsNotUTF8(t *testing.T) {
 			r.Errorf("got %v, %v", left, err)
 		}
 	})
+}
+
+func TestAMarkerGoesWhateverElseIsIncluded(t *testing.T) {
+	simulated(t, files{"a.tif": "1", "run/.done": "", "done.txt": "", ".other": ""}, func(r *rig) {
+		r.opts.Include, r.opts.Last = []string{"*.tif"}, []string{".done", "done.*"}
+		r.ok(r.once())
+		r.wantSent("a.tif=1", "run/.done=", "done.txt=")
+	})
+}
+
+func TestAMarkerWaitsForAFileThatIsStillBeingWritten(t *testing.T) {
+	simulated(t, files{"a/done": "1", "a/sub/scan.part": "2", "b/done": "3"}, func(r *rig) {
+		r.opts.Last = []string{"done"}
+		r.wantError(r.once(), agent.ErrIncomplete, `"a/done": it is to go last`, "a/sub/scan.part")
+		r.start()
+		time.Sleep(time.Minute + time.Millisecond)
+		r.wantError(r.Health(), nil, "a/sub/scan.part")
+		r.ok(os.Rename(r.path("a/sub/scan.part"), r.path("a/sub/scan")))
+		time.Sleep(5 * time.Second)
+		r.ok(r.Health())
+		r.ok(r.finish())
+		equal(r, []string{"b/done=3", "a/sub/scan=2", "a/done=1"}, r.inbox.all())
+	})
+}
+
+func TestASettledFileThatVanishesFailsADrainAndHoldsItsMarker(t *testing.T) {
+	for _, renamed := range []bool{false, true} {
+		simulated(t, files{"1": "1", "2": "2", "done": "!"}, func(r *rig) {
+			r.opts.Last, r.opts.Uploads, r.inbox.before = []string{"done"}, 1, slowly(time.Second)
+			r.start()
+			time.Sleep(2200 * time.Millisecond)
+			if renamed {
+				r.ok(os.Rename(r.path("2"), r.path("3")))
+				r.ok(r.finish())
+				equal(r, []string{"1=1", "3=2", "done=!"}, r.inbox.all())
+				return
+			}
+			r.ok(os.Remove(r.path("2")))
+			r.wantError(r.finish(), agent.ErrIncomplete, `"2": it vanished`, `"done": it is to go last`)
+			r.wantSent("1=1")
+		})
+	}
 }

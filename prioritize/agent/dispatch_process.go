@@ -5,11 +5,13 @@ import (
 	"errors"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 	"github.com/edgesched/edgesched/prioritize/internal/limit"
+	"github.com/edgesched/edgesched/prioritize/lossless"
 )
 
 func (d *dispatcher) fillCores(ctx context.Context) {
-	for d.count[processing] < d.opts.Cores && !d.spool.full && d.spoolWrites.due() && !d.cannotRestore {
+	for d.count[processing] < d.opts.Cores && !d.spool.full && d.spoolWrites.Due() && !d.cannotRestore {
 		job, ok := d.queue.NextProcess()
 		if !ok {
 			return
@@ -36,7 +38,7 @@ func (d *dispatcher) fillCores(ctx context.Context) {
 // smallestWorthProcessing spares both ends a temporary file where the lossless
 // operator could save a packet or two, unless the link is known to be scarce.
 func (d *dispatcher) smallestWorthProcessing() int64 {
-	if d.opts.quickOperator && d.opts.Uplink == 0 {
+	if _, isLossless := d.opts.Operator.(lossless.Operator); isLossless && d.opts.Uplink == 0 {
 		return 4 << 10
 	}
 	return 1
@@ -48,17 +50,17 @@ func (d *dispatcher) processed(f *file, result product, err error) {
 	d.spool.release(f.Size)
 	switch {
 	case err == nil:
-		d.spoolWrites = streak{}
+		d.spoolWrites = retry.Failures{}
 		if f.copy = result.copy; f.copy != nil {
-			d.spool.reserve(f.copy.size)
+			d.spool.reserve(f.copy.Size)
 		}
 		d.abortOn(d.queue.Processed(f.index, result.Outcome))
-		d.addToTrace(f, result.Outcome)
+		d.addToTrace(f, &result.Outcome)
 	case d.stopping():
 	case errors.Is(err, folder.ErrChanged):
 		d.unsettle(f)
 	case errors.Is(err, errSpool):
-		if d.backOff(&d.spoolWrites, err, sharedDoublings); d.spoolWrites.count == 1 {
+		if d.spoolWrites.Add(err, d.opts.Backoff, retry.Brief); d.spoolWrites.Count == 1 {
 			d.opts.Logger.Warn("cannot write the spool; sending originals for now", "error", err)
 		}
 		d.abortOn(d.queue.Requeue(f.index))

@@ -3,9 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
+	"github.com/edgesched/edgesched/prioritize/agent/internal/retry"
 )
 
 func (d *dispatcher) fillUploadSlots(ctx context.Context) {
@@ -18,67 +20,74 @@ func (d *dispatcher) fillUploadSlots(ctx context.Context) {
 		d.move(f, uploading)
 		try := d.newAttempt(f)
 		d.workers.Go(func() {
-			if try.ask {
-				restores := d.askDestination(ctx, try.stall)
-				d.reports <- func() { d.answered(restores) }
-				if !try.copy.suits(restores) && (restores != unknown || !d.risksCopy(try)) {
-					try.copy = nil
-				}
+			var result receipt
+			err := d.checkEncoding(ctx, &try)
+			if err == nil {
+				result, err = d.deliver(ctx, try)
 			}
-			result, err := d.deliver(ctx, try)
 			d.reports <- func() { d.uploaded(f, try, result, err) }
 		})
 	}
 }
 
-// risksCopy reports whether a copy goes although the destination cannot be asked just
-// now. Sending the original would commit a large file to that form, and a gateway that
-// has lost the ability refuses the copy.
-func (a *Agent) risksCopy(try attempt) bool {
-	_, toGateway := a.uploader.(*HTTPUploader)
-	return try.journey.mark != nil || toGateway && try.copy.size > largestWhole && try.copy.suits(answer(a.restores.Load()))
-}
-
 func (d *dispatcher) newAttempt(f *file) attempt {
-	if f.journey == nil {
-		f.journey = &journey{}
+	if f.progress == nil {
+		f.progress = &progress{}
 	}
-	f.journey.gained.Store(false)
-	try := attempt{Entry: f.Entry, copy: f.copy, journey: f.journey, urgent: f.urgent, stall: d.stallTime(f), started: time.Now()}
-	try.repair = d.findings[f.Name].needsRepair()
-	switch {
+	f.progress.gained.Store(false)
+	try := attempt{Entry: f.Entry, copy: f.copy, progress: f.progress, urgent: f.urgent, stall: d.stallTime(f), started: time.Now()}
+	try.repair, try.repeat = slices.ContainsFunc(d.findings[f.Name], finding.needsRepair), f.repeat
+	switch findings := d.findings[f.Name]; {
 	case f.isBegun():
-		try.copy = f.journey.mark.copy
-	case f.copy != nil && f.copy.lossless && f.trouble != nil && f.trouble.strikes >= maxStrikes-1:
-		try.copy = nil // The copy may be at fault, and the original arrives the same.
+		try.copy = f.progress.mark.copy()
+	case f.copy == nil:
+	case slices.ContainsFunc(findings, func(found finding) bool { return !found.Exact || !f.copy.Lossless }):
+		try.copy = nil // Only the original can be verified.
+	case f.copy.Lossless && f.trouble != nil && (f.trouble.ownFailures >= maxOwnFailures-1 || errors.Is(f.trouble.failures.Err, errNoRoom)):
+		try.copy = nil // The copy may be at fault, or need room to be restored in, and the original arrives the same.
 	}
 	try.ask = try.copy.needsRestoring() || d.cannotRestore
 	return try
 }
 
-// answered takes the result of askDestination.
-func (d *dispatcher) answered(restores answer) {
-	switch {
-	case restores == none && !d.cannotRestore:
-		d.cannotRestore = true
-		d.opts.Logger.Warn("the destination cannot restore compressed files; sending originals")
-	case restores > none && d.cannotRestore:
-		d.cannotRestore = false
-		d.opts.Logger.Info("the destination can restore compressed files now")
+// checkEncoding takes from an attempt a copy that the destination cannot restore. It
+// runs on the attempt's goroutine.
+func (d *dispatcher) checkEncoding(ctx context.Context, try *attempt) (err error) {
+	if !try.ask {
+		return nil
 	}
+	restores := false
+	if restorer, ok := d.uploader.(Restorer); ok {
+		ctx, cancel := context.WithTimeout(ctx, try.stall)
+		defer cancel()
+		if restores, err = restorer.Restores(ctx); err != nil {
+			return err
+		}
+	}
+	if !restores && try.copy.needsRestoring() {
+		try.copy = nil
+	}
+	d.reports <- func() {
+		if !restores && !d.cannotRestore {
+			d.opts.Logger.Warn("the destination cannot restore compressed files; sending originals")
+		}
+		d.cannotRestore = !restores
+	}
+	return nil
 }
 
 // uploaded takes the result of deliver.
 func (d *dispatcher) uploaded(f *file, try attempt, r receipt, err error) {
 	switch {
 	case err == nil:
-		d.abortOn(d.queue.Uploaded(f.index))
-		d.spool.forget(f.journey.mark)
-		f.journey = nil
+		d.abortOn(d.queue.Delivered(f.index, r.Receipt))
+		d.spool.forget(f.progress.mark)
+		f.progress = nil
 		d.withdraw(f)
 		d.countDelivery(f, r)
-		d.retire(f, r.exact)
-		d.widenRamp()
+		d.addToTrace(f, nil)
+		f.confirmed = time.Now()
+		d.afterDelivery(f, r.exact)
 	case d.stopping():
 		d.move(f, queued)
 	case errors.Is(err, ErrDenied):
@@ -92,8 +101,8 @@ func (d *dispatcher) uploaded(f *file, try attempt, r receipt, err error) {
 }
 
 func (d *dispatcher) countDelivery(f *file, r receipt) {
-	if found := d.findings[f.Name]; found.digest == r.digest || found.digest.IsZero() {
-		delete(d.findings, f.Name)
+	if found := d.findings[f.Name]; found != nil && r.exact {
+		d.findings[f.Name] = slices.DeleteFunc(found, func(f finding) bool { return f.SHA256 == r.digest || f.SHA256.IsZero() })
 	}
 	d.lastAdvance.Store(time.Now().UnixNano())
 	d.totals.Delivered++
@@ -103,17 +112,8 @@ func (d *dispatcher) countDelivery(f *file, r receipt) {
 		d.totals.Shrunk++
 	}
 	d.opts.Logger.Debug("delivered", "file", f.Name, "bytes", r.size, "processed", r.processed)
-	if d.link.count > 0 {
+	if d.link.Count > 0 {
 		d.opts.Logger.Info("uploads work again")
 	}
-	d.link, d.lastDelivery = streak{}, time.Now()
-	d.noteRecord(r.unrecorded)
-}
-
-func (d *dispatcher) noteRecord(err error) {
-	if d.ledgerFails = err != nil; d.ledgerFails {
-		if d.ledgerWrites.add(err, 0); d.ledgerWrites.count == 1 {
-			d.opts.Logger.Warn("cannot record deliveries; a restart will repeat them", "error", err)
-		}
-	}
+	d.link, d.lastDelivery = retry.Failures{}, time.Now()
 }

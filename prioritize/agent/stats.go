@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/edgesched/edgesched/prioritize/agent/internal/folder"
@@ -29,8 +28,8 @@ type Stats struct {
 	Removed int // Originals deleted or moved.
 	Kept    int // Delivered originals that were to be deleted or moved, and are still there.
 
-	// What [Options.Verify] found. Unproven files could not be checked, as when only
-	// an operator's output was stored. All but the verified are sent again.
+	// What [Options.Verify] found. Each version counts. Unproven ones could not be checked,
+	// as when only an operator's output was stored, or the copy is archived.
 	Verified, Missing, Damaged, Unproven int
 
 	ProcessFailed int // Times that the operator failed, panicked or wrote nothing.
@@ -72,40 +71,20 @@ type Transfer struct {
 
 // Transfers returns the uploads under way, in the natural order of their names.
 func (a *Agent) Transfers() []Transfer {
-	a.transfers.mu.Lock()
-	defer a.transfers.mu.Unlock()
 	var all []Transfer
-	for t := range a.transfers.active {
-		if u := &t.upload; !t.try.isCheck {
-			all = append(all, Transfer{Name: t.try.Name, OriginalSize: u.OriginalSize, Size: u.Size, Sent: min(t.position.Load(), u.Size)})
+	for key := range a.transfers.Range {
+		if t := key.(*transfer); !t.try.isCheck {
+			all = append(all, Transfer{Name: t.try.Name, OriginalSize: t.upload.OriginalSize, Size: t.upload.Size, Sent: min(t.position.Load(), t.upload.Size)})
 		}
 	}
 	slices.SortFunc(all, func(a, b Transfer) int { return folder.Compare(a.Name, b.Name) })
 	return all
 }
 
-type transfers struct {
-	mu     sync.Mutex
-	active map[*transfer]bool
-}
-
-func (ts *transfers) add(t *transfer) (remove func()) {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	if ts.active == nil {
-		ts.active = map[*transfer]bool{}
-	}
-	ts.active[t] = true
-	return func() {
-		ts.mu.Lock()
-		defer ts.mu.Unlock()
-		delete(ts.active, t)
-	}
-}
-
-// Health returns nil, or what needs a person's attention: for [Options.Patience], files
-// have waited while nothing new arrived, or uploads or a folder have kept failing; a
-// scan hangs for ten times as long; or the record cannot be written.
+// Health returns nil, or what needs a person's attention. That is a record that cannot be
+// written, a scan that hangs for ten times [Options.Patience], or any of these for Patience:
+// files wait while nothing new arrives; uploads, a folder or a removal keep failing; a
+// marker waits for a file that cannot be sent.
 func (a *Agent) Health() error {
 	if start := a.scanStart.Load(); start != nil && time.Since(*start) > 10*a.opts.Patience {
 		return fmt.Errorf("a scan of %s has taken %v so far", a.folder.Path, time.Since(*start).Round(time.Second))
@@ -129,18 +108,18 @@ func (d *dispatcher) publish() {
 
 func (d *dispatcher) lastingTrouble() error {
 	var causes []error
-	if d.link.count > 0 && time.Since(d.link.first) >= d.opts.Patience && d.undelivered() > 0 {
-		causes = append(causes, fmt.Errorf("uploads keep failing: %w", d.link.last))
+	if d.link.Lasted(d.opts.Patience) && d.undelivered() > 0 {
+		causes = append(causes, fmt.Errorf("uploads keep failing: %w", d.link.Err))
 	} else if quiet := min(time.Since(d.waitingSince), time.Since(time.Unix(0, d.lastAdvance.Load()))); !d.waitingSince.IsZero() && quiet >= d.opts.Patience {
 		causes = append(causes, fmt.Errorf("files wait, and nothing new has arrived for %v", quiet.Round(time.Second)))
 	}
-	if s := d.longestUnreadable; s != nil && time.Since(s.first) >= d.opts.Patience {
-		causes = append(causes, s.last)
+	if s := d.longestUnreadable; s != nil && s.Lasted(d.opts.Patience) {
+		causes = append(causes, s.Err)
 	}
-	if d.ledgerFails {
-		causes = append(causes, fmt.Errorf("cannot record deliveries: %w", d.ledgerWrites.last))
+	if err := d.ledger.Err(); err != nil {
+		causes = append(causes, fmt.Errorf("cannot record deliveries: %w", err))
 	}
-	return errors.Join(causes...)
+	return errors.Join(append(causes, d.stuck)...)
 }
 
 func (d *dispatcher) undelivered() int { return sum(d.count[:delivered]) }

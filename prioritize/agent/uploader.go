@@ -20,6 +20,9 @@ var (
 	ErrMissing = errors.New("missing at the destination")
 	// ErrDamaged is wrapped by a [Verifier] whose destination holds other bytes for a file.
 	ErrDamaged = errors.New("damaged at the destination")
+	// ErrArchived is wrapped by a [Verifier] whose destination has a file, but cannot
+	// read it until it is brought back from an archive. It is not sent again.
+	ErrArchived = errors.New("archived at the destination, and cannot be read")
 )
 
 // Uploader delivers files. It is called from several goroutines.
@@ -39,7 +42,7 @@ type Uploader interface {
 type Restorer interface {
 	Uploader
 	// Restores is asked before each such upload, so it should remember its answer.
-	// After an error, the original is sent, unless an upload is being resumed.
+	// An error counts as a failure of that upload.
 	Restores(ctx context.Context) (bool, error)
 }
 
@@ -97,7 +100,7 @@ type Upload struct {
 	// to be moved aside.
 	Repair bool
 
-	version  int       // Of the lossless format, if only a Restorer gets the body.
+	repeat   bool      // The destination probably has the file, so asking first is worth a round trip.
 	transfer *transfer // Nil unless an agent made the upload.
 }
 
@@ -149,8 +152,20 @@ func (u Upload) Retry(err error) error {
 // ConfirmOriginal tells the agent that the destination was checked to hold every
 // bit of the original. Without that, the original is never deleted or moved. It
 // counts only if the upload then succeeds.
-func (u Upload) ConfirmOriginal() {
-	if u.transfer != nil {
-		u.transfer.confirmed.Store(true)
+func (u Upload) ConfirmOriginal() { u.report(func(r *receipt) { r.exact = true }) }
+
+// StoredAs tells the agent the file's path in the stream at the destination, for the
+// manifest. Without it, that is taken to be Name.
+func (u Upload) StoredAs(path string) { u.report(func(r *receipt) { r.stored = path }) }
+
+// Restored tells the agent how long it took to undo the compression, at the destination or
+// as a check. That time counts against compressing, and not as the link's.
+func (u Upload) Restored(took time.Duration) { u.report(func(r *receipt) { r.Restore += took }) }
+
+func (u Upload) report(note func(*receipt)) {
+	if t := u.transfer; t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		note(&t.reported)
 	}
 }
