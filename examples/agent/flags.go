@@ -27,7 +27,7 @@ const usage = `Usage: agent -url URL -state DIR [flags] FOLDER
 
 Watches FOLDER and uploads its files to a gateway or to S3, compressed without loss.
 Credentials come from EDGESCHED_USER and EDGESCHED_PASSWORD, or for S3 from the AWS_ variables.
-An interrupt delivers what is there and exits; a second one, or SIGTERM, stops at once.
+An interrupt delivers what is there and exits; a second one, SIGTERM or, with -once, the first stops at once.
 
 `
 
@@ -102,7 +102,7 @@ func newFlags(c *config, s *settings) *flag.FlagSet {
 	f.StringVar(&c.restore, "restore", "", "send nothing, but fetch the stream from S3 into `DIR`; with -state or -manifest, also name what is missing")
 
 	f.StringVar(&s.operator, "operator", "lossless", "the `NAME` of what shrinks files: lossless, floodfill (lossy, for gray PNGs) or none")
-	f.IntVar(&s.threshold, "threshold", 30, "use the flood fill, and blacken the border's pixels below this sample `VALUE`")
+	f.IntVar(&s.threshold, "threshold", 30, "use the lossy flood fill, and blacken the border's pixels below this sample `VALUE`")
 	f.Func("exec", "shrink files with this `COMMAND`, from its standard input to its standard output; no shell runs it", func(line string) (err error) {
 		s.command.Args, err = parseCommand(line)
 		return err

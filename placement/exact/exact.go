@@ -4,8 +4,8 @@
 // Its bounds come from putting a price on each host's CPU, which splits the
 // problem into one shortest-path problem per application. They hold for the
 // paper's latency model and for the curves of package power that never fall.
-// Other models are refused, and so are work_on, the work of batches, link energy,
-// a margin and a price of electricity.
+// Other models are refused, and so are work_on, the work of batches, accelerators, shared
+// operators, replies, sinks' own SLAs, link energy, a margin and any price or fee.
 package exact
 
 import (

@@ -158,7 +158,8 @@ type Failure struct {
 	// TakenOver names the lost replicas, as "cam/detect#2", whose share the others take for good.
 	TakenOver []string
 	// Unmended names the applications that are broken after re-placing on the hosts that are owned or
-	// bought. That took so many Moves, which Restarts lists. With SurviveHost, only what was on a lost host moves.
+	// bought. Moves counts the operators that this moved, and Restarts lists them.
+	// With SurviveHost, only what was on a lost host moves.
 	Unmended []string
 	Moves    int
 	Restarts []search.Move

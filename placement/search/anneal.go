@@ -15,12 +15,14 @@ import (
 type annealer struct {
 	*space
 	goal
-	random *rand.Rand
-	front  front // which is told of every solution that is graded
+	starters []placement.Placer // the best of whose placements it starts from
+	random   *rand.Rand
+	front    front // which is told of every solution that is graded
 }
 
 func (pl Placer) newAnnealer(s *placement.State) annealer {
-	return annealer{newSpace(s), newGoal(s.Problem(), pl.ViolationPrice), rand.New(rand.NewPCG(pl.Seed, 0)), noFront{}}
+	starters := []placement.Placer{placement.StormLA{}, placement.Lapse{}, placement.AELS{}}
+	return annealer{newSpace(s), newGoal(s.Problem(), pl.ViolationPrice), starters, rand.New(rand.NewPCG(pl.Seed, 0)), noFront{}}
 }
 
 func (a annealer) consider(s *placement.State) *solution {

@@ -94,22 +94,29 @@ func (d designer) bestValue(ctx context.Context, from *design, r *parameter) *de
 	if from.found != nil {
 		near = from.found.state.Assignments()
 	}
+	// Each design holds a whole problem, so those that cannot go on are dropped at once.
 	var field []*design
+	enter := func(c *design, start []placement.Assignment, share float64, entrants int) {
+		c.found, c.headroom = d.betterOf(c.found, d.solve(c.base, start, share)), 0
+		field = append(field, c)
+		slices.SortStableFunc(field, d.compare)
+		field = slices.Delete(field, min(len(field), max(3, (entrants+3)/4)), len(field))
+	}
 	for _, value := range r.values {
 		if base := from.base.Clone(); ctx.Err() == nil && base.Apply(r.changes(value)...) == nil && beyondHelp(base.Problem()) <= beyondHelp(from.base.Problem()) {
-			field = append(field, &design{base: base})
+			enter(&design{base: base}, near, designShares[0], len(r.values))
 		}
 	}
-	for _, share := range designShares {
-		for _, c := range field {
+	for _, share := range designShares[1:] {
+		entrants := field
+		field = nil
+		for _, c := range entrants {
 			start := near
 			if c.found != nil {
 				start = c.found.state.Assignments()
 			}
-			c.found, c.headroom = d.betterOf(c.found, d.solve(c.base, start, share)), 0
+			enter(c, start, share, len(entrants))
 		}
-		slices.SortStableFunc(field, d.compare)
-		field = slices.Clone(field[:min(len(field), max(3, (len(field)+3)/4))])
 	}
 	if len(field) == 0 {
 		return nil

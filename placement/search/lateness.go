@@ -11,6 +11,7 @@ import (
 // A trackedApp is an application whose latency a walk keeps up to date.
 type trackedApp struct {
 	id        placement.ApplicationID
+	operators int
 	target    time.Duration // the SLA, unless it is waived
 	latency   time.Duration
 	penalty   float64
@@ -123,6 +124,7 @@ func (w *walk) latenciesAfford(allowance float64, next *grade) bool {
 	affordable := func(i int32) bool {
 		app := &w.tracked[i]
 		app.nextLatency = w.state.Latency(app.id)
+		w.estimated += app.operators
 		allowance -= w.lateness(app.nextLatency, app.target)
 		return allowance >= 0
 	}

@@ -17,6 +17,10 @@ type reliever struct {
 	tenants [][]placement.OperatorID // by host
 }
 
+// mostWeighed bounds the tenants that are tried for one exit, and the applications that judge
+// each. Without it, the time would grow with the cube of a host's tenants.
+const mostWeighed = 16
+
 // relieve returns a copy of a complete state in which every operator is back at
 // home, except for those whose leaving does the least harm. It may not fit.
 func (r replacer) relieve(ctx context.Context, from *placement.State) *placement.State {
@@ -40,11 +44,12 @@ func (r replacer) relieve(ctx context.Context, from *placement.State) *placement
 
 // bestExit returns the tenant that should leave a host, and where to; nowhere if none can.
 func (v reliever) bestExit(host topology.HostID) (leaver placement.OperatorID, best topology.HostID) {
-	best, least := nowhere, 0.0
+	best, least, tried := nowhere, 0.0, 0
 	for _, op := range v.tenants[host] {
-		if !v.operators[op].free {
+		if !v.operators[op].free || tried >= mostWeighed && best != nowhere {
 			continue
 		}
+		tried++
 		for _, to := range v.refuges(op) {
 			if harm := v.harm(op, to); best == nowhere || harm < least {
 				leaver, best, least = op, to, harm
@@ -74,7 +79,7 @@ func (v reliever) refuges(op placement.OperatorID) (hosts []topology.HostID) {
 func (v reliever) harm(op placement.OperatorID, to topology.HostID) (harm float64) {
 	apps := []placement.ApplicationID{v.operators[op].app}
 	for _, tenant := range v.tenants[to] {
-		if app := v.operators[tenant].app; !slices.Contains(apps, app) {
+		if app := v.operators[tenant].app; len(apps) < mostWeighed && !slices.Contains(apps, app) {
 			apps = append(apps, app)
 		}
 	}

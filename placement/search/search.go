@@ -99,7 +99,7 @@ func (a annealer) place(ctx context.Context, steps int) (*solution, error) {
 	}
 	a.improve(ctx, best, steps, rounds)
 	// AELS-PA tries every host for every operator, which on a large network takes longer than the whole search.
-	if s := a.base.Clone(); a.p.NumOperators()*a.top.NumHosts() <= mostPairs && (placement.AELSPA{}).Place(ctx, s) == nil {
+	if s := a.base.Clone(); !a.large() && (placement.AELSPA{}).Place(ctx, s) == nil {
 		best = a.betterOf(best, a.consider(s))
 	}
 	if !a.admits(best.grade) {
@@ -110,6 +110,9 @@ func (a annealer) place(ctx context.Context, steps int) (*solution, error) {
 
 // placeNear is a short place, which also starts from a placement under other settings.
 func (a annealer) placeNear(ctx context.Context, near []placement.Assignment, steps int) (*solution, error) {
+	if a.large() {
+		a.starters = []placement.Placer{placement.StormLA{}, placement.Lapse{}} // AELS would take longer than the steps.
+	}
 	best, noFit := a.start(ctx, a.base, steps)
 	if best == nil {
 		return nil, noFit
@@ -134,10 +137,10 @@ func (a annealer) placeNear(ctx context.Context, near []placement.Assignment, st
 	return best, nil
 }
 
-const (
-	leastSteps = 30_000
-	mostPairs  = 100_000 // of an operator and a host
-)
+// large reports whether it takes long to try every host for every operator.
+func (sp *space) large() bool { return sp.p.NumOperators()*sp.top.NumHosts() > 100_000 }
+
+const leastSteps = 30_000
 
 func (pl Placer) steps(sp *space) int { return cmp.Or(pl.Steps, sp.defaultSteps()) }
 

@@ -14,7 +14,7 @@ import (
 // not fit. The error says why the solution is not valid, if it is not. The
 // solution is nil if there is no point in searching.
 func (a annealer) start(ctx context.Context, origin *placement.State, steps int) (best *solution, noFit error) {
-	for _, placer := range []placement.Placer{placement.StormLA{}, placement.Lapse{}, placement.AELS{}} {
+	for _, placer := range a.starters {
 		s := origin.Clone()
 		if err := placer.Place(ctx, s); err != nil {
 			noFit = cmp.Or(noFit, err)

@@ -35,10 +35,11 @@ type walk struct {
 	best  finding
 	extra map[int]*finding // by the front's slot
 
-	changes  []change          // that are under trial
-	touched  []topology.HostID // by those, if it minds overheads
-	changed  []int32           // scratch for latenciesAfford
-	arrivals []time.Duration   // scratch for propagation
+	estimated int               // operators, in this step
+	changes   []change          // that are under trial
+	touched   []topology.HostID // by those, if it minds overheads
+	changed   []int32           // scratch for latenciesAfford
+	arrivals  []time.Duration   // scratch for propagation
 }
 
 type change struct {
@@ -70,6 +71,9 @@ func (a annealer) newWalk(from *solution, d *district, source *rand.PCG) *walk {
 	}
 	for _, id := range slices.Concat(d.apps, d.watched) {
 		app := trackedApp{id: id, target: a.target(a.p, id), latency: w.state.Latency(id), footprint: w.footprint(id)}
+		for range a.p.Operators(id) {
+			app.operators++
+		}
 		w.slot[id], w.tracked = int32(len(w.tracked)), append(w.tracked, app)
 	}
 	return w
@@ -80,10 +84,12 @@ func (w *walk) hostOf(op placement.OperatorID) topology.HostID { return hostOf(w
 // run returns what it found that may be worth keeping.
 func (w *walk) run(ctx context.Context, p plan) (found []finding) {
 	const stepsPerWeighing, stepsPerYield = 32, 256
-	steps := int(math.Ceil(p.steps))
-	for step := range steps {
+	// A step counts as several if it has to estimate many operators, as where all applications meet in many replicas.
+	const operatorsPerStep = 128
+	steps := math.Ceil(p.steps)
+	for step, spent := 0, 0.0; spent < steps; step++ {
 		if step%stepsPerWeighing == 0 {
-			w.reweigh(p, float64(step)/float64(steps))
+			w.reweigh(p, spent/steps)
 		}
 		if step%stepsPerYield == 0 {
 			runtime.Gosched() // With all cores busy, a deadline's timer would wait 10 ms.
@@ -91,7 +97,9 @@ func (w *walk) run(ctx context.Context, p plan) (found []finding) {
 		if ctx.Err() != nil || p.repair && w.admits(w.now) {
 			break
 		}
+		w.estimated = 0
 		w.step()
+		spent += max(1, float64(w.estimated)/operatorsPerStep)
 	}
 	for _, slot := range slices.Sorted(maps.Keys(w.extra)) {
 		found = append(found, *w.extra[slot])

@@ -130,8 +130,10 @@ func (c *cast) print(app placement.ApplicationID, declared *placement.Applicatio
 		}
 		info := c.p.Operator(op)
 		h.WriteString(info.Name + "\x00" + top.Host(host).Name)
-		maphash.WriteComparable(&h, c.p.Service(op, host))
-		maphash.WriteComparable(&h, [...]float64{info.Rate, float64(info.Batch.Count), float64(info.Batch.Within)})
+		service := c.p.Service(op, host)
+		service.Demand = 0 // A shared operator's includes the neighbors' events.
+		maphash.WriteComparable(&h, service)
+		maphash.WriteComparable(&h, [...]float64{info.Share, float64(info.Batch.Count), float64(info.Batch.Within)})
 		for _, s := range slices.AppendSeq(slices.Collect(c.p.Inputs(op)), c.p.Replies(op)) {
 			maphash.WriteComparable(&h, [...]float64{s.Rate, float64(s.EventSize)})
 			maphash.WriteComparable(&h, s.Buffer)
@@ -149,12 +151,13 @@ func (c *cast) print(app placement.ApplicationID, declared *placement.Applicatio
 // grounds are what a finding rests on.
 type grounds struct {
 	Finding
+	estimate  time.Duration
 	own       uint64
 	neighbors map[uint64]bool
 }
 
 func (c *cast) grounds(app placement.ApplicationID, f Finding) grounds {
-	g := grounds{f, c.prints[app], make(map[uint64]bool, len(c.neighbors[app]))}
+	g := grounds{f, c.running.Latency(app), c.prints[app], make(map[uint64]bool, len(c.neighbors[app]))}
 	for _, neighbor := range c.neighbors[app] {
 		g.neighbors[c.prints[neighbor]] = true
 	}
@@ -199,8 +202,13 @@ func (c *cast) withoutSimulating(app placement.ApplicationID, earlier *Judgment)
 	if earlier == nil {
 		return f, false
 	}
-	// With fewer neighbors, an SLA that held still does.
 	g, known := earlier.grounds[c.names[app]]
 	same := known && g.own == c.prints[app] && !slices.ContainsFunc(c.neighbors[app], func(n placement.ApplicationID) bool { return !g.neighbors[c.prints[n]] })
-	return g.Finding, same && (g.Verdict == placement.Held || g.Verdict == placement.Missed && len(g.neighbors) == len(c.neighbors[app]))
+	if !same || len(g.neighbors) == len(c.neighbors[app]) {
+		return g.Finding, same && g.Verdict != placement.Unknown && g.Verdict != placement.Down
+	}
+	// With fewer neighbors, an SLA that held still does, unless they had helped to fill a batch.
+	const slightly = 1.02
+	slower := float64(c.running.Latency(app)) / float64(max(g.estimate, 1))
+	return g.Finding, g.Verdict == placement.Held && slower < slightly && float64(g.Latency)*slower <= float64(g.SLA)
 }

@@ -168,6 +168,35 @@ func TestOnlyWhatHasChangedIsSimulatedAgain(t *testing.T) {
 	}
 }
 
+func TestAVerdictOutlivesOnlyTheSharersThatItDoesNotNeed(t *testing.T) {
+	for name, c := range map[string]struct {
+		leaving float64 // events a second
+		kept    bool
+		want    placement.Verdict
+	}{
+		"a slight one leaves":                    {0.5, true, placement.Held},
+		"the one that filled the batches leaves": {400, false, placement.Missed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// Alone, the first of 8 events waits for 7 more, and the mean one for 3.5 gaps of 20 ms.
+			shop := line(single("stays", 50, 0, 0.1), single("leaves", c.leaving, 0, 0.1))
+			for i := range shop.Apps {
+				op := &shop.Apps[i].Operators[0]
+				shop.Apps[i].SLA, op.Shared, op.Batch = 50*ms, "model", placement.Batch{Count: 8, Within: time.Second}
+				if c.kept {
+					shop.Apps[i].SLA = 100 * ms
+				}
+			}
+			earlier := judge(t, shop, "AA", simulate.JudgeOptions{Seed: 1})
+			shop.Apps = shop.Apps[:1]
+			before, after := earlier.Findings[0], judge(t, shop, "A", simulate.JudgeOptions{Seed: 2, Earlier: earlier}).Findings[0]
+			if before.Verdict != placement.Held || after.Verdict != c.want || cmp.Equal(before, after) != c.kept {
+				t.Errorf("got %+v, and then %+v", before, after)
+			}
+		})
+	}
+}
+
 func TestTheEstimateFollowsADayWithAPeak(t *testing.T) {
 	for seed := uint64(4); seed < 7*fixture.Seeds(20); seed += 7 {
 		u := fixture.NewUnlike(seed)

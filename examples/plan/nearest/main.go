@@ -35,7 +35,7 @@ func (nearest) Place(ctx context.Context, s *placement.State) error {
 func main() {
 	shop, err := scenario.ReadFile("shop.yaml")
 	check(err)
-	problem, err := shop.Problem(&placement.Options{SwitchOffEmptyHosts: true})
+	problem, err := shop.Problem(nil)
 	check(err)
 	made, err := plan.Make(context.Background(), problem, &plan.Options{Placer: nearest{}})
 	check(err)
