@@ -83,7 +83,7 @@ func (s *State) explainApplication(id ApplicationID) (ApplicationResult, error) 
 		return ApplicationResult{}, err
 	}
 	r := ApplicationResult{Name: app.Name, SLA: app.SLA, Percentile: app.Percentile, Estimate: estimated.Duration(), CriticalPath: path.Names}
-	r.Latency, r.Evidence = s.corrected(id, estimated)
+	r.Latency, r.Evidence = s.corrected(id, worse, estimated)
 	if slices.ContainsFunc(slot.Ends, func(end dataflow.End) bool { return end.SLA != app.SLA || end.Percentile != app.Percentile }) {
 		for i := range slot.Ends {
 			end := &slot.Ends[i]

@@ -26,8 +26,8 @@ func (s *State) Latency(app ApplicationID) time.Duration {
 	if s.atMargin == s && s.corrections == nil {
 		return s.estimator.Latency(int(app)).Duration()
 	}
-	_, estimate := s.slower(app)
-	corrected, _ := s.corrected(app, estimate)
+	worse, estimate := s.slower(app)
+	corrected, _ := s.corrected(app, worse, estimate)
 	return corrected
 }
 
@@ -58,6 +58,7 @@ func (s *State) slower(app ApplicationID) (*State, latency.Seconds) {
 // A correction is what a placer has learned about an application.
 type correction struct {
 	factor float64
+	bySLA  []float64 // in place of factor, by the index of the application's ends
 	// A claim holds while the estimate is the one that it was made at.
 	at       latency.Seconds
 	claimed  time.Duration
@@ -76,6 +77,15 @@ func (s *State) Correct(app ApplicationID, factor float64) {
 	*s.correction(app) = correction{factor: factor}
 }
 
+// CorrectSLAs is [State.Correct] with a factor for each of [ApplicationResult.SLAs], in their order. The
+// estimate of a queue on one sink's path may be far off, while that of a window on another's is exact.
+func (s *State) CorrectSLAs(app ApplicationID, factors []float64) {
+	if len(factors) != len(s.p.graph.Apps[app].Ends) || slices.ContainsFunc(factors, func(f float64) bool { return !(f > 0) }) {
+		panic("placement: each SLA needs a correction, which must be positive")
+	}
+	*s.correction(app) = correction{bySLA: slices.Clone(factors)}
+}
+
 // Claim is [State.Correct] for the placement as it stands: it states an application's
 // latency outright, with its evidence. The claim lapses while a move changes the application's estimate.
 func (s *State) Claim(app ApplicationID, claimed time.Duration, evidence Evidence) {
@@ -92,7 +102,8 @@ func (s *State) correction(app ApplicationID) *correction {
 	return &s.corrections[app]
 }
 
-func (s *State) corrected(app ApplicationID, estimate latency.Seconds) (time.Duration, Evidence) {
+// corrected takes the state that has just given the estimate.
+func (s *State) corrected(app ApplicationID, worse *State, estimate latency.Seconds) (time.Duration, Evidence) {
 	if int(app) < len(s.corrections) && s.p.apps[app].down == nil {
 		c := &s.corrections[app]
 		if c.evidence != "" && c.at == estimate {
@@ -100,6 +111,11 @@ func (s *State) corrected(app ApplicationID, estimate latency.Seconds) (time.Dur
 		}
 		if c.factor > 0 {
 			estimate *= latency.Seconds(c.factor)
+		} else if ends := s.p.graph.Apps[app].Ends; len(c.bySLA) == len(ends) { // Or it has been deployed anew, with other sinks.
+			estimate = 0
+			for i := range ends {
+				estimate = max(estimate, worse.estimator.EndLatency(&ends[i])*latency.Seconds(ends[i].Scale*c.bySLA[i]))
+			}
 		}
 	}
 	return estimate.Duration(), Estimated

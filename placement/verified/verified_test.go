@@ -61,6 +61,19 @@ func TestItMendsWhatAModelGetsWrong(t *testing.T) {
 	}
 }
 
+// The window takes 5/6 of its SLA on any host, so the correction that the queue calls for must not be applied to it.
+func TestEachSLAHasItsOwnCorrection(t *testing.T) {
+	c := slowOrFast(20*ms, hopeful{})
+	c.Network.Hosts = append(c.Network.Hosts, topology.Host{Name: "db", Switch: "a", CPU: 100, Memory: topology.GB, Power: power.Linear{}})
+	cam := &c.Apps[0]
+	cam.Operators = append(cam.Operators, placement.Operator{Name: "count", Work: 0.01, Window: time.Second, SLA: 600 * ms, Pin: "db"})
+	cam.Streams = append(cam.Streams, placement.Stream{From: "source", To: "count"})
+	claimed, _, _ := placeAndRun(t, c.Problem(t), verified.Placer{}, time.Second)
+	if got := claimed.Assignments(); claimed.Violations != 0 || got[0].Host != "fast" {
+		t.Errorf("got %v with %d violations; want detect on fast, and none", got, claimed.Violations)
+	}
+}
+
 func TestItClaimsOnlyWhatHeld(t *testing.T) {
 	for name, test := range map[string]struct {
 		rate        float64

@@ -34,7 +34,7 @@ type run struct {
 	base        *placement.State // what is placed for good; its corrections are what has been learnt
 	fewestMoves bool             // once the SLAs hold, watts are no reason to go on
 	waived      []string
-	least       []float64 // by application: the correction that its last miss called for
+	least       map[bound]float64 // the correction that the last miss called for
 }
 
 // A proposer returns the placement for a round, given the trial of the last, which is nil at first.
@@ -120,7 +120,7 @@ func (t Tuner) Verify(ctx context.Context, s *placement.State) (*Trial, error) {
 
 func (t Tuner) start(s *placement.State) *run {
 	t.Rounds = cmp.Or(t.Rounds, 6)
-	return &run{Tuner: t, base: s.Clone(), least: make([]float64, s.Problem().NumApplications())}
+	return &run{Tuner: t, base: s.Clone(), least: map[bound]float64{}}
 }
 
 func (r *run) tune(ctx context.Context, propose proposer) (*Trial, error) {
@@ -236,24 +236,5 @@ func (r *run) announce(round int, simulating bool, best *Trial) {
 		r.Observe(round, r.Rounds, simulating, -1)
 	default:
 		r.Observe(round, r.Rounds, simulating, r.rank(best).Violations)
-	}
-}
-
-// learn corrects each application's estimate by what a trial measured.
-func (r *run) learn(from *Trial, round int) {
-	p, bare := from.State.Problem(), from.uncorrected()
-	for _, app := range r.counted(p) {
-		claimed, _ := from.claim(app)
-		sla, estimate := p.SLA(app), bare.Latency(app)
-		factor := correction(estimate, claimed) * (1 + caution*float64(round))
-		if claimed > sla && from.State.Latency(app) <= sla {
-			r.least[app] = max(r.least[app]*(1+caution), factor)
-		}
-		factor = max(factor, r.least[app])
-		if claimed <= sla && estimate > 0 {
-			// An SLA that held is no reason to move, but it may leave no room for more.
-			factor = min(factor, float64(sla)/(float64(estimate)+1))
-		}
-		r.base.Correct(app, factor)
 	}
 }

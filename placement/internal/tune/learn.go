@@ -1,0 +1,52 @@
+package tune
+
+import (
+	"slices"
+	"time"
+
+	"github.com/edgesched/edgesched/placement"
+)
+
+// A bound is an application's SLA or, where its sinks and replies have their own, one of those.
+type bound struct {
+	app placement.ApplicationID
+	end string
+}
+
+// learn corrects each application's estimate by what a trial measured.
+func (r *run) learn(from *Trial, round int) {
+	p, bare := from.State.Problem(), from.uncorrected()
+	estimates, _ := bare.Result() // Without them, an application's SLAs get one correction.
+	for _, app := range r.counted(p) {
+		expectedToHold := from.State.Latency(app) <= p.SLA(app)
+		factor := func(end string, sla, estimate, claimed time.Duration) float64 {
+			b, factor := bound{app, end}, correction(estimate, claimed)*(1+caution*float64(round))
+			if claimed > sla && expectedToHold {
+				r.least[b] = max(r.least[b]*(1+caution), factor)
+			}
+			factor = max(factor, r.least[b])
+			if claimed <= sla && estimate > 0 {
+				// An SLA that held is no reason to move, but it may leave no room for more.
+				factor = min(factor, float64(sla)/(float64(estimate)+1))
+			}
+			return factor
+		}
+		claimed, _ := from.claim(app)
+		f := from.Judgment.Findings[app]
+		if f.SLAs == nil || estimates == nil || estimates.Applications[app].SLAs == nil {
+			r.base.Correct(app, factor("", p.SLA(app), bare.Latency(app), claimed))
+			continue
+		}
+		var factors []float64
+		for _, e := range estimates.Applications[app].SLAs {
+			measured := e.Latency
+			if e.End == f.Path[len(f.Path)-1] {
+				measured = placement.Rescale(claimed, p.SLA(app), e.SLA)
+			} else if i := slices.IndexFunc(f.SLAs, func(m placement.SLAResult) bool { return m.End == e.End }); i >= 0 {
+				measured = f.SLAs[i].Latency
+			}
+			factors = append(factors, factor(e.End, e.SLA, e.Latency, measured))
+		}
+		r.base.CorrectSLAs(app, factors)
+	}
+}
