@@ -35,7 +35,7 @@ func TestTutorial(t *testing.T) {
 	}
 	// The home folder is a new one, but Go keeps its caches and settings.
 	script := "set -e\nexport GOCACHE=$(go env GOCACHE) GOMODCACHE=$(go env GOMODCACHE) GOENV=$(go env GOENV)\n" +
-		"export HOME=$TUTORIAL GOPATH=$TUTORIAL/go GOBIN= GOPROXY=off\n"
+		"export HOME=$TUTORIAL GOPATH=$TUTORIAL/go GOBIN=\n"
 	var printed []string
 	for _, match := range block.FindAllStringSubmatch(string(page), -1) {
 		switch name, language, text := match[1], match[2], match[3]; language {

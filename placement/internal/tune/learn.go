@@ -33,14 +33,14 @@ func (r *run) learn(from *Trial, round int) {
 		}
 		claimed, _ := from.claim(app)
 		f := from.Judgment.Findings[app]
-		if f.SLAs == nil || estimates == nil || estimates.Applications[app].SLAs == nil {
+		if estimates == nil || estimates.Applications[app].SLAs == nil {
 			r.base.Correct(app, factor("", p.SLA(app), bare.Latency(app), claimed))
 			continue
 		}
 		var factors []float64
 		for _, e := range estimates.Applications[app].SLAs {
 			measured := e.Latency
-			if e.End == f.Path[len(f.Path)-1] {
+			if e.SLA == f.SLA && (f.Path == nil || e.End == f.Path[len(f.Path)-1]) { // The verdict is on this one.
 				measured = placement.Rescale(claimed, p.SLA(app), e.SLA)
 			} else if i := slices.IndexFunc(f.SLAs, func(m placement.SLAResult) bool { return m.End == e.End }); i >= 0 {
 				measured = f.SLAs[i].Latency
