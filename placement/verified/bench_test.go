@@ -93,7 +93,7 @@ func BenchmarkLarge(b *testing.B) {
 }
 
 func benchmarkVerified(b *testing.B, towns []fixture.Case) {
-	var claims, held, kept, watts, seconds float64
+	var claims, held, kept, nearest, watts, seconds float64
 	for seed := uint64(1); b.Loop(); seed++ {
 		for _, town := range towns {
 			p := town.Problem(b)
@@ -103,6 +103,7 @@ func benchmarkVerified(b *testing.B, towns []fixture.Case) {
 			for i, app := range claimed.Applications {
 				if app.Slack >= 0 && app.Evidence == placement.Simulated {
 					claims++
+					nearest = max(nearest, float64(measured.Applications[i].Latency)/float64(measured.Applications[i].SLA))
 					if measured.Applications[i].Held {
 						held++
 					}
@@ -117,4 +118,5 @@ func benchmarkVerified(b *testing.B, towns []fixture.Case) {
 	b.ReportMetric(claims/float64(b.N), "claimed")
 	b.ReportMetric(held/float64(b.N), "held")
 	b.ReportMetric(kept/float64(b.N), "kept")
+	b.ReportMetric(100*nearest, "%of-SLA-at-worst")
 }
