@@ -121,7 +121,7 @@ func (c *cluster) latencies(tb testing.TB) (jobs map[string]byPath) {
 }
 
 // early matches the errors that a job gives while it starts and catches up.
-var early = regexp.MustCompile(`it is (CREATED|INITIALIZING|RESTARTING)|vertex .* is not running|still starting|watch for longer`)
+var early = regexp.MustCompile(`it is (CREATED|INITIALIZING|RESTARTING)|, (CREATED|INITIALIZING)\)|vertex .* is not running|still starting|watch for longer`)
 
 // watch measures a job once it runs steadily.
 func (c *cluster) watch(tb testing.TB, job string, period time.Duration, options *flink.Options) (*flink.Measurement, error) {
