@@ -261,6 +261,7 @@ func TestShapes(t *testing.T) {
 func TestFaults(t *testing.T) {
 	before, after := answerAt(60, 60, line...), answerAt(90, 90, line...)
 	edited := func(old, replacement string) string { return strings.Replace(after, old, replacement, 1) }
+	starting := strings.NewReplacer(`"accumulated-busy-time"`, `"accumulated-busy-time": "NaN", "other"`)
 	for _, c := range []struct{ before, after, want string }{
 		{"<html>", after, "the first answer: it is not JSON: byte 1"},
 		{before, after[:200], "the second answer: it is not JSON"},
@@ -284,6 +285,7 @@ func TestFaults(t *testing.T) {
 		{before, edited(`"accumulated-busy-time"`, `"other"`), "from version 1.16 on"},
 		{before, edited(`"accumulated-busy-time"`, `"accumulated-busy-time": "x", "other"`), `is "x", not a number`},
 		{strings.Replace(before, `"accumulated-busy-time"`, `"accumulated-busy-time": "NaN", "other"`, 1), after, `"Source: in" was still starting`},
+		{starting.Replace(before), starting.Replace(after), "the job is still starting"},
 		{before, edited(`"plan"`, `"other"`), "not in the plan"},
 		{before, edited(`"id": "Source: in", "ship`, `"id": "Calc(2)", "ship`), "not among the vertices before it"},
 	} {

@@ -85,6 +85,9 @@ func medianPeriod(before, after *answer) (float64, error) {
 			periods = append(periods, period)
 		}
 	}
+	if len(periods) == 0 && len(after.Vertices) > 1 { // Only a source can be without it for good.
+		return 0, errors.New("no vertex reports its busy time, so the job is still starting; measure again")
+	}
 	if len(periods) == 0 {
 		return 0, errors.New("no vertex reports its busy time; " + unchain)
 	}
