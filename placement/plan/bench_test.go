@@ -24,7 +24,7 @@ func BenchmarkCameras(b *testing.B) {
 	benchmark(b, s)
 }
 
-// The target is 3 minutes on 2 cores, and 300 MB.
+// The target is 3 minutes on 2 cores, and 300 MB. Most of the time goes to simulating its 338 failures.
 func BenchmarkTownOf200(b *testing.B) {
 	s, err := scenario.Generate(&scenario.GenerateOptions{Seed: 1, Town: true, Applications: 200})
 	if err != nil {
