@@ -32,8 +32,8 @@ func (n *node) input() input {
 }
 
 // carries returns the rate and event size of a declared stream.
-func (from *node) carries(s *Stream) (float64, topology.Bytes) {
-	return cmp.Or(s.Rate, from.rate*cmp.Or(s.Share, 1)), wholeBytes(cmp.Or(float64(s.EventSize), from.eventSize))
+func (n *node) carries(s *Stream) (float64, topology.Bytes) {
+	return cmp.Or(s.Rate, n.rate*cmp.Or(s.Share, 1)), wholeBytes(cmp.Or(float64(s.EventSize), n.eventSize))
 }
 
 // wholeBytes rounds, and saturates at a size that is past every limit.

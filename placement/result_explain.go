@@ -134,7 +134,8 @@ func (s *State) explainStream(r *StreamResult, app *dataflow.Slot, i int, room [
 	r.From, r.To, r.Rate, r.EventSize = stream.Sender, stream.Receiver, audible(stream.Rate), stream.EventSize
 	if route.Hops() > 0 {
 		from := s.traffic.At(s.loads.HostOf[app.First:], stream.From, stream.Source)
-		r.Route = append(room[:0:route.Hops()+1], top.Switch(from).Name)
+		r.Route = room[: 1 : route.Hops()+1]
+		r.Route[0] = top.Switch(from).Name
 		for _, to := range route.Links() {
 			r.Route = append(r.Route, top.Switch(to).Name)
 		}

@@ -280,9 +280,7 @@ func (s *study) prepare(group []placement.ApplicationID, a attempt) (*scene, err
 	}
 	first := min(each*apps, max(32*each, 0.3*each*apps))
 	if !a.hurried && c.leastSeconds()*c.rate > max(first, quickEffort) {
-		if c, err = c.hurry(s, group); err != nil {
-			return nil, err
-		}
+		c = c.hurry(s, group)
 	}
 	runs := c.startingRows(a.number)
 	seconds := min(max(a.seconds, first/c.rate/float64(runs)), max(s.limits().bounding, first)/c.rate/float64(runs))

@@ -146,7 +146,7 @@ const mostHurry = 0.05
 // hurry speeds up the applications that would make a run long, and leave nearly all of it to
 // the events of others: one with an event an hour beside a thousand a second, say. As long as it
 // hardly loads any queue, its events fare the same, or a little worse.
-func (s *scene) hurry(st *study, group []placement.ApplicationID) (*scene, error) {
+func (s *scene) hurry(st *study, group []placement.ApplicationID) *scene {
 	p, faster := s.state.Problem(), map[string]float64{}
 	for app := range p.Applications() {
 		declared, seconds := p.Application(app), 0.0
@@ -169,10 +169,10 @@ func (s *scene) hurry(st *study, group []placement.ApplicationID) (*scene, error
 			}
 		}
 		if settled {
-			return hurried, nil
+			return hurried
 		}
 	}
-	return s, nil
+	return s
 }
 
 // A doubt says what keeps a verdict from being held.
