@@ -11,6 +11,7 @@ import (
 type bound struct {
 	app placement.ApplicationID
 	end string
+	sla time.Duration
 }
 
 // learn corrects each application's estimate by what a trial measured.
@@ -19,22 +20,10 @@ func (r *run) learn(from *Trial, round int) {
 	estimates, _ := bare.Result() // Without them, an application's SLAs get one correction.
 	for _, app := range r.counted(p) {
 		expectedToHold := from.State.Latency(app) <= p.SLA(app)
-		factor := func(end string, sla, estimate, claimed time.Duration) float64 {
-			b, factor := bound{app, end}, correction(estimate, claimed)*(1+caution*float64(round))
-			if claimed > sla && expectedToHold {
-				r.least[b] = max(r.least[b]*(1+caution), factor)
-			}
-			factor = max(factor, r.least[b])
-			if claimed <= sla && estimate > 0 {
-				// An SLA that held is no reason to move, but it may leave no room for more.
-				factor = min(factor, float64(sla)/(float64(estimate)+1))
-			}
-			return factor
-		}
 		claimed, _ := from.claim(app)
 		f := from.Judgment.Findings[app]
 		if estimates == nil || estimates.Applications[app].SLAs == nil {
-			r.base.Correct(app, factor("", p.SLA(app), bare.Latency(app), claimed))
+			r.base.Correct(app, r.factor(bound{app, "", p.SLA(app)}, bare.Latency(app), claimed, round, expectedToHold))
 			continue
 		}
 		var factors []float64
@@ -45,8 +34,22 @@ func (r *run) learn(from *Trial, round int) {
 			} else if i := slices.IndexFunc(f.SLAs, func(m placement.SLAResult) bool { return m.End == e.End }); i >= 0 {
 				measured = f.SLAs[i].Latency
 			}
-			factors = append(factors, factor(e.End, e.SLA, e.Latency, measured))
+			factors = append(factors, r.factor(bound{app, e.End, e.SLA}, e.Latency, measured, round, expectedToHold))
 		}
 		r.base.CorrectSLAs(app, factors)
 	}
+}
+
+// factor returns the correction for one SLA. It remembers what a miss called for, if that came as a surprise.
+func (r *run) factor(b bound, estimate, claimed time.Duration, round int, expectedToHold bool) float64 {
+	factor := correction(estimate, claimed) * (1 + caution*float64(round))
+	if claimed > b.sla && expectedToHold {
+		r.least[b] = max(r.least[b]*(1+caution), factor)
+	}
+	factor = max(factor, r.least[b])
+	if claimed <= b.sla && estimate > 0 {
+		// An SLA that held is no reason to move, but it may leave no room for more.
+		factor = min(factor, float64(b.sla)/(float64(estimate)+1))
+	}
+	return factor
 }

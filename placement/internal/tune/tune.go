@@ -151,7 +151,7 @@ func (r *run) playRounds(ctx context.Context, propose proposer) (best *Trial, _ 
 		if best == nil || err == nil && r.rank(last).Compare(r.rank(best)) < 0 {
 			best = last
 		}
-		if err != nil || (r.fewestMoves || r.Judge.Quick) && r.rank(best).Violations == 0 {
+		if err != nil || round == r.Rounds || (r.fewestMoves || r.Judge.Quick) && r.rank(best).Violations == 0 {
 			return best, err
 		}
 		r.learn(last, round)
